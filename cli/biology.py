@@ -1,0 +1,5 @@
+"""Commands that work on a finished study."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that ask the graph."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The command that finds miRNA signatures."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that build the graph."""
+
+import typer
+
+app = typer.Typer()

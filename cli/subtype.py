@@ -1,0 +1,5 @@
+"""Commands that find subtypes and rank features."""
+
+import typer
+
+app = typer.Typer()

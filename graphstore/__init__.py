@@ -1,0 +1,8 @@
+"""The graph model and its two engines: the only code that talks to a database.
+
+The public names are listed in ``__init__.pyi``; each module is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

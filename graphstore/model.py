@@ -1,0 +1,85 @@
+"""The graph model, stated once, as the tables that go into a store and come out of it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from .errors import StoreError
+
+KINDS = ("miRNA", "TF", "mRNA")
+EVIDENCE = ("validated", "high-throughput", "predicted")
+
+# `id` is HGNC:1097 or MIMAT0000076. `previous`, `aliases` and `xrefs` (Entrez, Ensembl, UniProt,
+# RefSeq) are text joined by "|", and empty where there is none.
+MOLECULE_COLUMNS = ("id", "name", "kind", "previous", "aliases", "xrefs")
+# One row per precursor; `matures` holds the ids of its mature forms, joined by "|".
+PRECURSOR_COLUMNS = ("id", "name", "chromosome", "start", "end", "strand", "aliases", "matures")
+# One row per source, pair and value of `directed`. An undirected pair has regulator < target.
+# `sign` is 1, -1 or 0 (unknown), `score` is NaN where there is none, and `methods` and `pmids`
+# are text joined by "|".
+EDGE_COLUMNS = ("regulator", "target", "directed", "evidence", "sign", "score", "methods", "pmids")
+# One row per pathway and member.
+MEMBER_COLUMNS = ("pathway", "pathway_name", "molecule")
+
+
+@dataclass(frozen=True)
+class Release:
+    """Where one source came from, and what became of each of its rows.
+
+    ``rows_read == rows_kept + rows_merged + sum(dropped.values())``.
+    """
+
+    source: str
+    release: str
+    files: list[str]
+    sha256: list[str]
+    url: str = ""
+    terms: str = ""
+    loaded_at: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    rows_read: int = 0
+    rows_kept: int = 0
+    rows_merged: int = 0
+    dropped: dict[str, int] = field(default_factory=dict)
+    dropped_names: dict[str, list[str]] = field(default_factory=dict)
+    edges: int = 0
+
+
+@dataclass(frozen=True)
+class SourceContent:
+    """All that one source puts into the graph, with names already resolved to ids.
+
+    `factors` are the genes that this source calls transcription factors. A gene's kind is TF
+    while any loaded source says so.
+    """
+
+    release: Release
+    molecules: pd.DataFrame | None = None
+    precursors: pd.DataFrame | None = None
+    edges: pd.DataFrame | None = None
+    members: pd.DataFrame | None = None
+    factors: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class EdgeFilter:
+    """Which edges count. An empty tuple allows all.
+
+    `min_sources` is the number of sources that must report a pair, among those that pass the
+    other two conditions.
+    """
+
+    sources: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()
+    min_sources: int = 1
+
+    def __post_init__(self) -> None:
+        for kind in self.evidence:
+            if kind not in EVIDENCE:
+                raise StoreError(f"Evidence must be one of {', '.join(EVIDENCE)}; got {kind!r}.")
+        if self.min_sources < 1:
+            raise StoreError(f"min_sources must be at least 1; got {self.min_sources}.")
+
+
+ALL_EDGES = EdgeFilter()

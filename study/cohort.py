@@ -1,0 +1,60 @@
+"""A cohort that is ready for analysis: aligned, on the log scale and without missing values."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from ..analysis.preparation import Preparation
+
+AUDIT_COLUMNS = ("input", "what", "name", "action", "reason")
+
+
+@dataclass(frozen=True)
+class View:
+    """One kind of measurement. Patients and features are sorted by name.
+
+    Attributes
+    ----------
+    values : patients x features, on the log scale, with the features that the filter dropped.
+    keep : for each feature, whether it passed the filter.
+    preparation : the scale, the platform, and all that preparing a new sample alike needs.
+    normals : normal samples x features, on the scale of `values`.
+    counts, normal_counts : the raw counts behind `values` and `normals`, where the input had them.
+    """
+
+    values: pd.DataFrame
+    keep: pd.Series
+    preparation: Preparation
+    normals: pd.DataFrame | None = None
+    counts: pd.DataFrame | None = None
+    normal_counts: pd.DataFrame | None = None
+
+    @cached_property
+    def filtered(self) -> pd.DataFrame:
+        """Patients x the features that passed the filter."""
+        return self.values.loc[:, self.keep.to_numpy()]
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Views and clinical data of the same patients.
+
+    Attributes
+    ----------
+    views : by name; "mrna" and "mirna" come first.
+    clinical : a row for every patient, sorted by name (the index, "sample"). `time` is in days
+        and `event` is 1 or 0; both are NaN for a patient without survival. Covariates follow.
+    audit : each sample and feature that was renamed, dropped or unmatched (AUDIT_COLUMNS).
+    inputs : the `role`, `file` (its name, without folders) and `sha256` of each input.
+    """
+
+    views: dict[str, View]
+    clinical: pd.DataFrame
+    audit: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=list(AUDIT_COLUMNS)))
+    inputs: list[dict[str, str]] = field(default_factory=list)
+
+    @property
+    def patients(self) -> pd.Index:
+        """The patients, in the order of every table of a study."""
+        return self.clinical.index
