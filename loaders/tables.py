@@ -1,0 +1,350 @@
+"""The one way from a user's file to cells.
+
+`open_table` finds the separator and the header from the top of the file. The rows are then read
+in blocks: by Arrow where a block is regular, and otherwise row by row, which skips empty rows and
+comments and knows the line of each mistake.
+"""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from .errors import InputError
+from .files import open_text
+from .numbers import pc
+
+arrow_csv: Any = pyarrow.csv
+
+_COMMENT = ("#", "!", "^")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_TOP_LINES, _TOP_CHARACTERS = 100, 1 << 20
+_BLOCK_CHARACTERS = 1 << 23
+
+
+class Row(NamedTuple):
+    """The cells of one row, and the lines of the file (from 1) on which it starts and ends."""
+
+    line: int
+    last_line: int
+    cells: list[str]
+
+
+class Batch(NamedTuple):
+    """Consecutive rows as an Arrow table, and the line of each in the file."""
+
+    lines: NDArray[np.int64]
+    cells: Any
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table that has been found in a file but not yet read.
+
+    Attributes
+    ----------
+    columns : the header's cells as written; "" where one is empty.
+    above : the cells of the titles and comments above the header.
+    top : the first rows under the header, each as long as `columns`.
+    skip : the number of lines before the first row of data.
+    text : a workbook's content, kept because it is slow to make again.
+    """
+
+    path: Path
+    columns: list[str]
+    above: list[list[str]]
+    top: list[Row]
+    separator: str
+    skip: int
+    errors: str = "strict"
+    text: str | None = None
+
+    def find(self, *names: str) -> int | None:
+        """The position of the first of these names that is a column, whatever its spelling."""
+        keys = [column_key(column) for column in self.columns]
+        return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
+
+    def read(self, positions: Sequence[int] | None = None) -> pd.DataFrame:
+        """These columns (by default all) as text, "" where empty, indexed by line."""
+        batches = list(self.batches(positions))
+        if not batches:
+            raise InputError(f"{self.path} has a header but no rows.")
+        frame = pa.concat_tables(batch.cells for batch in batches).to_pandas()
+        frame.index = pd.Index(np.concatenate([batch.lines for batch in batches]), name="line")
+        frame.columns = [self.columns[int(position)] for position in frame.columns]
+        return frame
+
+    def batches(
+        self, positions: Sequence[int] | None = None, *, numeric: Collection[int] = ()
+    ) -> Iterator[Batch]:
+        """These columns, in this order, some megabytes at a time, as trimmed text without nulls.
+
+        The `numeric` ones come as float64 in a batch where they are all plain numbers. Asking for
+        any makes a short row an error, since its numbers may have slipped into other columns.
+        """
+        positions = range(len(self.columns)) if positions is None else positions
+        if self.text is not None:
+            yield from self._batches(io.StringIO(self.text), positions, set(numeric))
+        else:
+            with open_text(self.path, errors=self.errors) as stream:
+                yield from self._batches(stream, positions, set(numeric))
+
+    def _batches(
+        self, stream: TextIO, positions: Sequence[int], numeric: set[int]
+    ) -> Iterator[Batch]:
+        line = 1 + sum(1 for _ in islice(stream, self.skip))
+        # Arrow pays for each column of each block, so a wide table gets larger blocks.
+        for block in _blocks(stream, max(_BLOCK_CHARACTERS, 4096 * len(self.columns))):
+            data = block.encode()
+            count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+            count += not block.endswith("\n")
+            cells = self._parse(data, count, positions, numeric) if numeric else None
+            if cells is None:
+                cells = self._parse(data, count, positions, set())
+            if cells is not None:
+                yield Batch(np.arange(line, line + count), cells)
+            elif rows := list(self._regular_rows(block, line, count, strict=bool(numeric))):
+                columns = {str(p): pa.array([row.cells[p] for row in rows]) for p in positions}
+                yield Batch(np.array([row.line for row in rows]), pa.table(columns))
+            line += count
+
+    def _parse(self, data: bytes, count: int, positions: Sequence[int], numeric: set[int]) -> Any:
+        """A block of `count` lines through Arrow, or None unless each line is a full row."""
+        types = {str(p): pa.float64() if p in numeric else pa.string() for p in (*positions, 0)}
+        try:
+            cells = arrow_csv.read_csv(
+                pa.BufferReader(data),
+                arrow_csv.ReadOptions(
+                    column_names=list(map(str, range(len(self.columns)))),
+                    block_size=len(data) // 2 + _TOP_CHARACTERS,
+                ),
+                arrow_csv.ParseOptions(delimiter=self.separator),
+                arrow_csv.ConvertOptions(column_types=types, include_columns=list(types)),
+            )
+        except pa.ArrowInvalid:
+            return None
+        for position, kind in enumerate(types.values()):
+            if kind == pa.string():
+                trimmed = pc.utf8_trim_whitespace(cells.column(position))
+                cells = cells.set_column(position, cells.field(position), trimmed)
+        starts = pc.utf8_slice_codeunits(cells["0"], 0, 1).unique().to_pylist()
+        repeats_header = pc.any(pc.equal(cells["0"], self.columns[0])).as_py()
+        if len(cells) != count or repeats_header or {"", *_COMMENT} & set(starts):
+            return None
+        return cells if 0 in positions else cells.drop_columns("0")
+
+    def _regular_rows(self, block: str, line: int, count: int, *, strict: bool) -> Iterator[Row]:
+        width = len(self.columns)
+        for row in _rows(self.path, io.StringIO(block), self.separator, line):
+            cells = row.cells
+            alone = not any(cells[1:])
+            if cells == self.columns or (cells[0].startswith(_COMMENT) and alone):
+                continue
+            short = len(cells) < width
+            cut_off = short and row.last_line == line + count - 1 and not block.endswith("\n")
+            if any(cells[width:]) or cut_off or (short and strict and not alone):
+                remedy = "The file seems cut off: get it again" if cut_off else "Correct that row"
+                raise InputError(
+                    f"{self.path}, line {row.line}: {len(cells)} cells under a header of "
+                    f"{width}. {remedy}."
+                )
+            yield row._replace(cells=_fit(cells, width))
+
+
+def column_key(name: str) -> str:
+    """A column's name without case, spaces or punctuation, which R and people change."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def read_table(
+    path: Path, *, header: Iterable[str] | None = None, names: Sequence[str] | None = None
+) -> pd.DataFrame:
+    """A whole table as text, "" where a cell is empty, indexed by line. See `open_table`."""
+    return open_table(path, header=header, names=names).read()
+
+
+def open_table(
+    path: Path,
+    *,
+    header: Iterable[str] | None = None,
+    names: Sequence[str] | None = None,
+    errors: str = "strict",
+) -> Table:
+    """Find the table in a text file, workbook or Parquet file, compressed or not.
+
+    Parameters
+    ----------
+    header : names by which to know the header: it is the first row with the most of them. Where
+        no row has any, it is the first row that is about as full as the rest.
+    names : the columns of a file that has no header, used when no row has a name of `header`.
+    errors : what to do with bytes that are not UTF-8, as in `open`.
+    """
+    header = list(header or ())
+    with open_text(path, errors=errors, sheet_with=header) as stream:
+        text = stream.getvalue() if isinstance(stream, io.StringIO) else None
+        lines = _top_lines(stream)
+    if any("\0" in line for line in lines):
+        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8 or as xlsx.")
+    separator = "\t" if text is not None else _separator(lines)
+    rows = list(_rows(path, lines, separator, 1, strict=False))
+    if not rows:
+        raise InputError(f"{path} is empty.")
+    if rows[0].cells[0].lower().startswith(("<!doctype", "<html", "<?xml", "version https://git")):
+        raise InputError(f"{path} is a web page or a link, not a table. Download the file itself.")
+
+    named = _named_row(rows, {column_key(name) for name in header} - {""})
+    start = _first_full_row(rows, headed=names is None) if named is None else named
+    if named is None and names is not None:
+        body, skip = rows[start:], rows[start].line - 1
+        width = max(len(row.cells) for row in body)
+        columns = _fit(list(names), max(width, 1))
+    else:
+        body, skip = rows[start + 1 :], rows[start].last_line
+        columns = _columns(rows[start].cells, [row.cells for row in body])
+    top = [row._replace(cells=_fit(row.cells, len(columns))) for row in body]
+    above = [row.cells for row in rows[:start]]
+    return Table(Path(path), columns, above, top, separator, skip, errors, text)
+
+
+def read_rows(path: Path, *, errors: str = "strict") -> list[Row]:
+    """Every row that holds anything, titles and comments too, for files with ragged rows."""
+    with open_text(path, errors=errors) as stream:
+        lines = list(stream)
+    return list(_rows(path, lines, _separator(_top_lines(lines)), 1))
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a plain number, with a decimal point or comma."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def _top_lines(stream: Iterable[str]) -> list[str]:
+    """The comments at the top of a file and enough lines after them to tell its layout."""
+    lines, count, size = [], 0, 0
+    for line in stream:
+        lines.append(line)
+        if _has_data(line):
+            count, size = count + 1, size + len(line)
+        if count >= _TOP_LINES or (count >= 12 and size > _TOP_CHARACTERS):
+            break
+    return lines
+
+
+def _has_data(line: str) -> bool:
+    start = line.lstrip(' \t\n,;"')
+    return bool(start) and not start.startswith(_COMMENT)
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that splits most lines, and most alike. Tabs go first and spaces last."""
+    unquoted = re.sub(r'"[^"]*"', "x", "".join(filter(_has_data, lines))).splitlines()
+
+    def evenness(separator: str) -> tuple[int, int]:
+        counts = Counter(line.count(separator) for line in unquoted)
+        if 2 * counts.pop(0, 0) > len(unquoted) or not counts:
+            return 0, 0
+        count, times = counts.most_common(1)[0]
+        return times, count
+
+    for group in ("\t", ";,", " |"):
+        best = max(group, key=evenness)
+        if any(evenness(best)):
+            # Decimal commas between semicolons can be as even as the semicolons.
+            return ";" if best == "," and evenness(";")[0] >= evenness(",")[0] else best
+    return max("\t;,", key="".join(unquoted).count)
+
+
+def _rows(
+    path: Path, lines: Iterable[str], separator: str, first: int, *, strict: bool = True
+) -> Iterator[Row]:
+    """The rows that hold anything, with their cells trimmed."""
+    if separator == " ":
+        lines = (line.strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = first
+    try:
+        for cells in reader:
+            last = first + reader.line_num - 1
+            # A quote that is never closed swallows whole rows, with their separators.
+            if strict and last > line and any(_holds_rows(c, separator, len(cells)) for c in cells):
+                raise csv.Error
+            if any(cells := [cell.strip() for cell in cells]):
+                yield Row(line, last, cells)
+            line = last + 1
+    except csv.Error:
+        raise InputError(f"{path}, line {line}: a quote is never closed. Remove it.") from None
+
+
+def _holds_rows(cell: str, separator: str, width: int) -> bool:
+    return any(line.count(separator) >= max(width - 1, 1) for line in cell.split("\n")[1:])
+
+
+def _blocks(stream: TextIO, size: int) -> Iterator[str]:
+    """Whole lines of about `size` characters, not cut inside a quoted cell."""
+    while block := stream.read(size):
+        block += stream.readline()
+        open_quote = '"' in block and block.count('"') % 2
+        rest = []
+        while open_quote and len(rest) < _TOP_LINES and (line := stream.readline()):
+            rest.append(line)
+            open_quote = line.count('"') % 2 == 0
+        yield block + "".join(rest)
+
+
+def _named_row(rows: list[Row], keys: set[str]) -> int | None:
+    """The first row with the most of these names; a comment only if no other row has as many."""
+    if not keys:
+        return None
+    merits = [
+        (len(keys & set(map(column_key, row.cells))), not row.cells[0].startswith(_COMMENT))
+        for row in rows
+    ]
+    return merits.index(max(merits)) if max(merits)[0] else None
+
+
+def _first_full_row(rows: list[Row], *, headed: bool) -> int:
+    """The first row that is neither a comment nor a title."""
+    filled = {
+        position: sum(map(bool, row.cells))
+        for position, row in enumerate(rows)
+        if not row.cells[0].startswith(_COMMENT)
+    }
+    if not filled:
+        return len(rows) - 1
+    usual = sorted(filled.values())[len(filled) // 2]
+    start = next(
+        position
+        for position, count in filled.items()
+        # The corner of a header may be empty.
+        if 2 * (count + (usual == 2 and not rows[position].cells[0])) > usual
+    )
+    if headed and start:
+        comment, first = rows[start - 1].cells, rows[start].cells
+        hashed = comment[0].startswith("#") and len(comment) == len(first) > 1 and all(comment)
+        if hashed and any(map(is_number, first[1:])) and not any(map(is_number, comment)):
+            return start - 1
+    return start
+
+
+def _columns(header: list[str], body: list[list[str]]) -> list[str]:
+    """The header, made as long as the rows where R or a trailing separator left it short."""
+    header = [header[0].lstrip("# "), *header[1:]]
+    longer = [cells for cells in body if len(cells) == len(header) + 1]
+    if 2 * len(longer) <= len(body):
+        return header
+    return ["", *header] if any(cells[-1] for cells in longer) else [*header, ""]
+
+
+def _fit(cells: list[str], width: int) -> list[str]:
+    return cells[:width] + [""] * (width - len(cells))
