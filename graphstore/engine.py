@@ -1,0 +1,63 @@
+"""What a store asks of a database. Only set-up and bulk writing differ between the two engines."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
+from typing import Any
+
+import pyarrow as pa
+
+from .schema import Element
+
+Parameters = Mapping[str, Any]
+Rows = tuple[list[str], list[list[Any]]]
+
+
+class Reader(ABC):
+    """Runs regfuse's own queries."""
+
+    @abstractmethod
+    def read(self, query: str, parameters: Parameters | None = None) -> pa.Table:
+        """The rows of a query, which sees only regfuse's part of the graph."""
+
+    def table(self, element: Element) -> pa.Table:
+        """Every node of a label, or every relationship of a type."""
+        return self.read(element.select()).cast(element.schema)
+
+
+class Transaction(Reader):
+    """Changes that others see all at once or never. Tables have the columns of `Element.schema`."""
+
+    @abstractmethod
+    def create_nodes(self, element: Element, nodes: pa.Table) -> None:
+        """Add nodes with new ids."""
+
+    @abstractmethod
+    def update_nodes(self, element: Element, nodes: pa.Table) -> None:
+        """Set the properties of nodes that exist."""
+
+    @abstractmethod
+    def delete_nodes(self, element: Element, ids: list[str]) -> None:
+        """Delete nodes, and any relationship still attached to them."""
+
+    @abstractmethod
+    def swap_relationships(self, element: Element, owners: Collection[str], new: pa.Table) -> None:
+        """Delete the relationships of these owners and add the new ones."""
+
+
+class Engine(Reader):
+    """An open database. `name` says where it is, without a password."""
+
+    name: str
+
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[Transaction]:
+        """Wait for any other writer, then commit on leaving the block without an error."""
+
+    @abstractmethod
+    def ask(self, query: str, parameters: Parameters, *, timeout: float, write: bool) -> Rows:
+        """Run a user's query as it is. Nodes and relationships come back as dictionaries."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release the file or the connection."""

@@ -1,0 +1,95 @@
+"""Many edges at once, as positions in a list of molecules, where strings would be slow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from . import schema
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The edges of a result with the columns `regulator` and `targets`, a list.
+
+    `keys` holds tail * n + head for each edge with both ends among the n `ids`, and `rows` the
+    row of the result that the edge came from.
+    """
+
+    ids: pd.Index
+    keys: np.ndarray
+    rows: np.ndarray
+
+    @classmethod
+    def among(cls, ids: list[str], result: pa.Table) -> "Pairs":
+        """Keep the edges between these distinct ids."""
+        known = pa.array(ids, schema.TEXT)
+
+        def positions(values: pa.Array) -> np.ndarray:
+            return pc.index_in(values, known).fill_null(-1).to_numpy().astype(np.int64)
+
+        targets = result["targets"].cast(schema.TEXTS).combine_chunks()
+        rows = pc.list_parent_indices(targets).to_numpy()
+        tails = positions(result["regulator"].cast(schema.TEXT))[rows]
+        heads = positions(targets.flatten())
+        inside = (tails >= 0) & (heads >= 0)
+        return cls(pd.Index(ids, dtype=object), (tails * len(ids) + heads)[inside], rows[inside])
+
+    def frame(self, keys: np.ndarray) -> pd.DataFrame:
+        """The columns `regulator` and `target`, as categories in the order of `ids`."""
+        dtype = pd.CategoricalDtype(self.ids)
+        ends = zip(("regulator", "target"), np.divmod(keys, len(self.ids)), strict=True)
+        return pd.DataFrame({name: pd.Categorical.from_codes(at, dtype=dtype) for name, at in ends})
+
+
+def arcs(ids: list[str], result: pa.Table, min_sources: int) -> pd.DataFrame:
+    """Distinct arcs without self-loops, an interaction in both directions."""
+    pairs = Pairs.among(ids, result)
+    directed = result["directed"].to_numpy().astype(bool)[pairs.rows]
+    regulations = _reported(pairs.keys[directed], min_sources)
+    interactions = _reported(pairs.keys[~directed], min_sources)
+    tails, heads = np.divmod(interactions, len(ids))
+    keys = _reported(np.concatenate([regulations, interactions, heads * len(ids) + tails]), 1)
+    return pairs.frame(keys[keys // len(ids) != keys % len(ids)])
+
+
+def signed(ids: list[str], result: pa.Table, min_sources: int) -> pd.DataFrame:
+    """Distinct pairs with the sign on which all sources that give one agree, or else 0."""
+    pairs = Pairs.among(ids, result)
+    signs = result["sign"].cast(schema.WHOLE).fill_null(0).to_numpy()[pairs.rows]
+    keys = _reported(pairs.keys, min_sources)
+    up, down = np.isin(keys, pairs.keys[signs > 0]), np.isin(keys, pairs.keys[signs < 0])
+    return pairs.frame(keys).assign(sign=up.astype(int) - down)
+
+
+def count_by_source(
+    kinds: pd.Series, chosen: list[str], result: pa.Table, min_sources: int
+) -> pd.DataFrame:
+    """Each source's edges by the kinds of their ends: all, and those between `chosen` ids."""
+    pairs = Pairs.among(kinds.index.tolist(), result)
+    tails, heads = np.divmod(pairs.keys, len(kinds))
+    directed = result["directed"].to_numpy().astype(bool)[pairs.rows]
+    kind, found = pd.Categorical(kinds), kinds.index.isin(chosen)
+    edges = pd.DataFrame(
+        {
+            "source": pd.Categorical(result["source"].to_numpy())[pairs.rows],
+            "regulator_kind": kind[tails],
+            "target_kind": kind[heads],
+            "directed": directed,
+            "found": found[tails] & found[heads],
+        }
+    )
+    if min_sources > 1:
+        keys = 2 * pairs.keys + directed
+        edges = edges[np.isin(keys, _reported(keys, min_sources))]
+    groups = edges.groupby(list(edges.columns[:4]), observed=True)["found"]
+    counts = groups.agg(total="size", found="sum").reset_index()
+    return counts.astype(dict.fromkeys(edges.columns[:3], object))
+
+
+def _reported(keys: np.ndarray, times: int) -> np.ndarray:
+    """The distinct keys that occur at least so many times, in order."""
+    distinct, counts = np.unique(keys, return_counts=True)
+    return distinct[counts >= times]

@@ -1,0 +1,108 @@
+"""The nodes and relationships of a store, with their properties, as both engines hold them.
+
+Every node is keyed by `id`. Everything has an owner, the source or the study that put it there,
+and is replaced or removed with it. An empty list is stored as no value.
+"""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from .errors import StoreError
+
+FORMAT_VERSION = 1
+
+TEXT, TEXTS, WHOLE, REAL = pa.string(), pa.list_(pa.string()), pa.int64(), pa.float64()
+
+
+@dataclass(frozen=True, eq=False)
+class Element:
+    """A node label, or a relationship type with the labels at its `ends`."""
+
+    name: str
+    owner: str
+    properties: dict[str, pa.DataType]
+    ends: tuple[str, str] | None = None
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns of a table of these: `id`, or the ids `tail` and `head`, then properties."""
+        keys = ("tail", "head") if self.ends else ("id",)
+        return pa.schema(dict.fromkeys(keys, TEXT) | self.properties)
+
+    def select(self) -> str:
+        """The query that returns every one of these, in the columns of `schema`."""
+        columns = ", ".join(f"x.`{name}` AS `{name}`" for name in self.properties)
+        if self.ends:
+            pattern = f"(a:{self.ends[0]})-[x:{self.name}]->(b:{self.ends[1]})"
+            return f"MATCH {pattern} RETURN a.id AS tail, b.id AS head, {columns}"
+        return f"MATCH (x:{self.name}) RETURN x.id AS id, {columns}"
+
+
+def _texts(*names: str) -> dict[str, pa.DataType]:
+    return dict.fromkeys(names, TEXT)
+
+
+# A molecule without a source is one that its catalogue has withdrawn while edges still use it.
+MOLECULE = Element(
+    "Molecule",
+    "source",
+    _texts("name", "kind", "caption", "source")
+    | dict.fromkeys(("previous", "aliases", "xrefs"), TEXTS),
+)
+PRECURSOR = Element(
+    "Precursor",
+    "source",
+    _texts("name", "chromosome", "strand", "source")
+    | {"start": WHOLE, "end": WHOLE, "aliases": TEXTS},
+)
+PATHWAY = Element("Pathway", "source", _texts("accession", "name", "source"))
+# `options`, `dropped` and `dropped_names` are JSON, as is `details` below.
+RELEASE = Element(
+    "Release",
+    "source",
+    _texts("source", "release", "url", "terms", "loaded_at", "options", "dropped", "dropped_names")
+    | dict.fromkeys(("files", "sha256", "factors"), TEXTS)
+    | dict.fromkeys(("rows_read", "rows_kept", "rows_merged", "edges"), WHOLE),
+)
+STUDY = Element(
+    "Study",
+    "name",
+    _texts("name", "published_at", "method", "details")
+    | {"k": WHOLE, "patients": WHOLE, "logrank_p": REAL},
+)
+SUBTYPE = Element(
+    "Subtype",
+    "study",
+    _texts("study", "name", "details") | {"number": WHOLE, "size": WHOLE, "silhouette": REAL},
+)
+
+_PROVENANCE = _texts("source", "release", "evidence") | {
+    "sign": WHOLE,
+    "score": REAL,
+    "methods": TEXTS,
+    "pmids": TEXTS,
+}
+REGULATES = Element("REGULATES", "source", _PROVENANCE, ("Molecule", "Molecule"))
+INTERACTS_WITH = Element("INTERACTS_WITH", "source", _PROVENANCE, ("Molecule", "Molecule"))
+MATURES_TO = Element("MATURES_TO", "source", _texts("source"), ("Precursor", "Molecule"))
+MEMBER_OF = Element("MEMBER_OF", "source", _texts("source"), ("Molecule", "Pathway"))
+HAS_SUBTYPE = Element("HAS_SUBTYPE", "study", _texts("study"), ("Study", "Subtype"))
+EXPRESSED_IN = Element(
+    "EXPRESSED_IN",
+    "study",
+    _texts("study") | dict.fromkeys(("mean", "z", "log2fc", "fdr"), REAL),
+    ("Molecule", "Subtype"),
+)
+
+NODES = (MOLECULE, PRECURSOR, PATHWAY, RELEASE, STUDY, SUBTYPE)
+RELATIONSHIPS = (REGULATES, INTERACTS_WITH, MATURES_TO, MEMBER_OF, HAS_SUBTYPE, EXPRESSED_IN)
+
+
+def check_format(version: int, store: str) -> None:
+    """Refuse a store that a later regfuse has written."""
+    if version > FORMAT_VERSION:
+        raise StoreError(
+            f"The store at {store} has format {version}, and this regfuse reads up to "
+            f"{FORMAT_VERSION}. Upgrade regfuse."
+        )

@@ -1,0 +1,255 @@
+"""The store: the same methods, and the same answers, on either engine."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+import pyarrow as pa
+
+from ..cypher import query_text
+from . import pairs, schema, tables, writing
+from .engine import Engine, Transaction
+from .errors import StoreError
+from .location import locate
+from .model import (
+    ALL_EDGES,
+    EVIDENCE,
+    MEMBER_COLUMNS,
+    PRECURSOR_COLUMNS,
+    EdgeFilter,
+    Release,
+    SourceContent,
+)
+
+DEFAULT_TIMEOUT = 60.0
+_PAIR = ["regulator", "target", "directed"]
+
+
+def open_store(location: str | Path | None = None, *, write: bool = False) -> "Store":
+    """Open the store in a folder or at a neo4j:// address; use it in a `with` block.
+
+    Without a location it is $REGFUSE_STORE, or else the one in the user's data folder. A store
+    that does not exist reads as empty, and the first change creates it.
+    """
+    place = locate(location)
+    if isinstance(place, Path):
+        from .embedded import Embedded
+
+        return Store(Embedded(place), write=write)
+    from .remote import Remote
+
+    return Store(Remote(place), write=write)
+
+
+class Store:
+    """A graph of molecules, with the sources and studies that it was built from.
+
+    Every change is all or nothing. Rows come in a fixed order, whatever the engine.
+    """
+
+    def __init__(self, engine: Engine, *, write: bool) -> None:
+        self.engine = engine
+        self._write = write
+
+    @property
+    def name(self) -> str:
+        """The folder or the address."""
+        return self.engine.name
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release the file or the connection."""
+        self.engine.close()
+
+    def replace(self, contents: Sequence[SourceContent]) -> None:
+        """Load sources, each in the place of any loaded source of its name."""
+        by_name = {content.release.source: content for content in contents}
+        parts = [tables.source_tables(content, _now()) for content in by_name.values()]
+        merged = {
+            element: pa.concat_tables(part[element] for part in parts if element in part)
+            for element in set().union(*parts)
+        }
+        with self._transaction() as graph:
+            writing.swap(graph, writing.OF_SOURCES, list(by_name), merged)
+
+    def remove(self, source: str) -> None:
+        """Unload one source. Its molecules stay for as long as other sources' edges use them."""
+        self._require("source", [source], self._sources())
+        with self._transaction() as graph:
+            writing.swap(graph, writing.OF_SOURCES, [source], {})
+
+    def publish(
+        self,
+        name: str,
+        properties: dict[str, Any],
+        subtypes: pd.DataFrame,
+        expression: pd.DataFrame,
+    ) -> None:
+        """Write a study's subtype-level results, in the place of any study of that name.
+
+        `subtypes` has the columns subtype, size and any others; `expression` has molecule,
+        subtype, mean, z, log2fc and fdr.
+        """
+        new = tables.study_tables(name, properties, subtypes, expression, _now())
+        with self._transaction() as graph:
+            writing.swap(graph, writing.OF_STUDIES, [name], new)
+
+    def unpublish(self, name: str) -> None:
+        """Remove a study."""
+        self._require("study", [name], self.studies()["name"].tolist())
+        with self._transaction() as graph:
+            writing.swap(graph, writing.OF_STUDIES, [name], {})
+
+    def releases(self) -> list[Release]:
+        """The loaded sources, by name."""
+        rows = self.engine.table(schema.RELEASE).sort_by("id").drop_columns("factors")
+        return [tables.to_release(row) for row in rows.to_pylist()]
+
+    def studies(self) -> pd.DataFrame:
+        """A row per published study: its name, `published_at` and its properties."""
+        studies = tables.to_frame(self.engine.table(schema.STUDY).sort_by("id"))
+        details = pd.DataFrame([json.loads(text) for text in studies.pop("details")])
+        return studies.drop(columns="id").join(details)
+
+    def molecules(self) -> pd.DataFrame:
+        """Every molecule, in MOLECULE_COLUMNS."""
+        return tables.to_frame(self._sorted("molecules"), "previous", "aliases", "xrefs")
+
+    def names(self) -> pd.DataFrame:
+        """The `name` and `kind` of every molecule, indexed by id."""
+        return tables.to_frame(self._sorted("names")).set_index("id")
+
+    def precursors(self) -> pd.DataFrame:
+        """Every miRNA precursor, in PRECURSOR_COLUMNS."""
+        nodes = tables.to_frame(self.engine.table(schema.PRECURSOR).sort_by("id"), "aliases")
+        links = self.engine.table(schema.MATURES_TO).sort_by("head")
+        lists = links.group_by("tail", use_threads=False).aggregate([("head", "list")])
+        matures = tables.to_frame(lists, "head_list").set_index("tail")["head_list"]
+        nodes["matures"] = matures.reindex(nodes["id"], fill_value="").to_numpy()
+        return nodes[list(PRECURSOR_COLUMNS)]
+
+    def pathways(self) -> pd.DataFrame:
+        """A row per gene set and member: MEMBER_COLUMNS and `source`."""
+        members = tables.to_frame(tables.unnest(self.read("pathways"), "molecule"))
+        members = members.sort_values(["source", "pathway", "molecule"], ignore_index=True)
+        return members[[*MEMBER_COLUMNS, "source"]]
+
+    def subgraph(self, ids: Iterable[str] | None, edges: EdgeFilter = ALL_EDGES) -> pd.DataFrame:
+        """The distinct arcs between these molecules (None: all), as `regulator` and `target`.
+
+        An interaction gives an arc in each direction, and self-loops are left out. Both columns
+        are categorical, with the sorted ids as categories.
+        """
+        chosen = self._chosen(ids)
+        return pairs.arcs(chosen, self.read("subgraph", edges, ids=chosen), edges.min_sources)
+
+    def regulation(self, ids: Iterable[str] | None, edges: EdgeFilter = ALL_EDGES) -> pd.DataFrame:
+        """The distinct regulations between these molecules: `regulator`, `target` and `sign`.
+
+        The sign is 0 where no source gives one, or where sources disagree.
+        """
+        chosen = self._chosen(ids)
+        return pairs.signed(chosen, self.read("regulation", edges, ids=chosen), edges.min_sources)
+
+    def source_counts(self, ids: Iterable[str], edges: EdgeFilter = ALL_EDGES) -> pd.DataFrame:
+        """Each source's edges in `total`, and those `found` between these molecules.
+
+        There is a row per `source`, `regulator_kind`, `target_kind` and `directed`.
+        """
+        result = self.read("pairs_by_source", edges)
+        return pairs.count_by_source(self.names()["kind"], list(ids), result, edges.min_sources)
+
+    def edges_of(
+        self,
+        ids: Iterable[str],
+        *,
+        among: Iterable[str] | None = None,
+        edges: EdgeFilter = ALL_EDGES,
+    ) -> pd.DataFrame:
+        """Every edge that touches these molecules, and whose other end is `among` those given.
+
+        The columns are EDGE_COLUMNS, `source` and `release`.
+        """
+        chosen = self._chosen(ids)
+        others = None if among is None else set(among)
+        leaving = self._edges("edges_from", edges, chosen)
+        parts = [leaving if others is None else leaving[leaving["target"].isin(others)]]
+        if others is None or others != set(chosen):
+            arriving = self._edges("edges_to", edges, chosen)
+            parts.append(
+                arriving if others is None else arriving[arriving["regulator"].isin(others)]
+            )
+        found = pd.concat(parts).drop_duplicates([*_PAIR, "source"])
+        found = found[found.groupby(_PAIR)["sign"].transform("size") >= edges.min_sources]
+        return found.sort_values([*_PAIR, "source"], ignore_index=True)
+
+    def query(
+        self,
+        cypher: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> pd.DataFrame:
+        """Run your own Cypher, for at most `timeout` seconds.
+
+        It can change the graph only if the store was opened for writing.
+        """
+        columns, rows = self.engine.ask(
+            cypher, parameters or {}, timeout=timeout, write=self._write
+        )
+        return pd.DataFrame(rows, columns=columns)
+
+    def read(self, name: str, edges: EdgeFilter | None = None, /, **parameters: Any) -> pa.Table:
+        """Run the query ``cypher/NAME.cypher``; `edges` supplies the parameters of its filter."""
+        if edges is not None:
+            parameters |= self.filter_parameters(edges)
+        return self.engine.read(query_text(name), parameters)
+
+    def filter_parameters(self, edges: EdgeFilter) -> dict[str, Any]:
+        """The values of $unfiltered, $sources and $evidence."""
+        unfiltered = not (edges.sources or edges.evidence)
+        loaded = [] if unfiltered else self._sources()
+        self._require("source", edges.sources, loaded)
+        return {
+            "unfiltered": unfiltered,
+            "sources": list(edges.sources or loaded),
+            "evidence": list(edges.evidence or EVIDENCE),
+        }
+
+    def _transaction(self) -> AbstractContextManager[Transaction]:
+        if not self._write:
+            raise StoreError(f"The store at {self.name} is open for reading; pass write=True.")
+        return self.engine.transaction()
+
+    def _sources(self) -> list[str]:
+        return self.read("sources")["source"].to_pylist()
+
+    def _sorted(self, name: str) -> pa.Table:
+        table = self.read(name)
+        return table.sort_by("id") if len(table) else table
+
+    def _chosen(self, ids: Iterable[str] | None) -> list[str]:
+        return sorted(set(self.read("names")["id"].to_pylist() if ids is None else ids))
+
+    def _edges(self, name: str, edges: EdgeFilter, ids: list[str]) -> pd.DataFrame:
+        found = tables.to_frame(self.read(name, edges, ids=ids), "methods", "pmids")
+        return found.fillna({"sign": 0}).astype({"directed": bool, "sign": int, "score": float})
+
+    def _require(self, what: str, names: Iterable[str], present: list[str]) -> None:
+        for name in names:
+            if name not in present:
+                held = ", ".join(present) or "none"
+                raise StoreError(f"No {what} {name!r} in the store at {self.name}. It has: {held}.")
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

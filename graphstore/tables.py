@@ -1,0 +1,119 @@
+"""Between the model's DataFrames, where a list is text joined by "|", and the stored tables."""
+
+import json
+from dataclasses import asdict, fields
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from . import schema
+from .model import Release, SourceContent
+from .schema import Element
+
+_RELEASE_JSON = ("options", "dropped", "dropped_names")
+
+
+def to_table(element: Element, frame: pd.DataFrame, **constants: Any) -> pa.Table:
+    """The frame's columns and the constants as a stored table; any other column has no values."""
+    columns = []
+    for field in element.schema:
+        if field.name in constants:
+            column = pa.repeat(pa.scalar(constants[field.name], field.type), len(frame))
+        elif field.name not in frame or frame.empty:
+            column = pa.nulls(len(frame), field.type)
+        elif field.type == schema.TEXTS:
+            joined = pa.array(frame[field.name], from_pandas=True).cast(schema.TEXT)
+            column = pc.split_pattern(pc.if_else(pc.equal(joined, ""), None, joined), "|")
+        else:
+            column = pa.array(frame[field.name], from_pandas=True).cast(field.type)
+        columns.append(column)
+    return pa.table(columns, schema=element.schema)
+
+
+def to_frame(table: pa.Table, *lists: str) -> pd.DataFrame:
+    """A query's rows, with the columns named in `lists` joined into text."""
+    for name in lists:
+        joined = pc.binary_join(table[name].cast(schema.TEXTS), "|").fill_null("")
+        table = table.set_column(table.column_names.index(name), name, joined)
+    return table.to_pandas(use_threads=False)
+
+
+def unnest(table: pa.Table, name: str) -> pa.Table:
+    """A row for each item of the list in the named column."""
+    lists = table[name].cast(schema.TEXTS).combine_chunks()
+    rows = table.drop_columns(name).take(pc.list_parent_indices(lists))
+    return rows.append_column(name, lists.flatten())
+
+
+def source_tables(content: SourceContent, loaded_at: str) -> dict[Element, pa.Table]:
+    """What one source stores. The molecules' kinds are not yet settled against other sources."""
+    source = content.release.source
+    frames: dict[Element, pd.DataFrame] = {}
+    factors = set(content.factors)
+    if (molecules := content.molecules) is not None:
+        factors.update(molecules["id"][molecules["kind"] == "TF"])
+        captions = molecules["name"].astype(str).str.removeprefix("hsa-")
+        frames[schema.MOLECULE] = molecules.assign(caption=captions)
+    if (precursors := content.precursors) is not None:
+        frames[schema.PRECURSOR] = precursors
+        matures = precursors["matures"].astype(str).str.split("|")
+        links = pd.DataFrame({"tail": precursors["id"], "head": matures}).explode("head")
+        frames[schema.MATURES_TO] = links[links["head"] != ""]
+    if (edges := content.edges) is not None:
+        edges = edges.rename(columns={"regulator": "tail", "target": "head"}, copy=False)
+        directed = edges["directed"].astype(bool)
+        frames[schema.REGULATES], frames[schema.INTERACTS_WITH] = edges[directed], edges[~directed]
+    if (members := content.members) is not None:
+        ids = f"{source}:" + members["pathway"].astype(str)
+        frames[schema.MEMBER_OF] = pd.DataFrame({"tail": members["molecule"], "head": ids})
+        pathways = {"id": ids, "accession": members["pathway"], "name": members["pathway_name"]}
+        frames[schema.PATHWAY] = pd.DataFrame(pathways).drop_duplicates("id")
+    tables = {
+        element: to_table(element, frame, source=source, release=content.release.release)
+        for element, frame in frames.items()
+    }
+    row = asdict(content.release)
+    row |= {name: json.dumps(row[name], default=str) for name in _RELEASE_JSON}
+    row |= {"id": source, "loaded_at": loaded_at, "factors": sorted(factors)}
+    row = {name: None if value == [] else value for name, value in row.items()}
+    return tables | {schema.RELEASE: pa.Table.from_pylist([row], schema.RELEASE.schema)}
+
+
+def to_release(row: dict[str, Any]) -> Release:
+    """A stored release as the model's."""
+    row = row | {name: json.loads(row[name]) for name in _RELEASE_JSON}
+    row |= {name: row[name] or [] for name in ("files", "sha256")}
+    return Release(**{field.name: row[field.name] for field in fields(Release)})
+
+
+def study_tables(
+    name: str,
+    properties: dict[str, Any],
+    subtypes: pd.DataFrame,
+    expression: pd.DataFrame,
+    published_at: str,
+) -> dict[Element, pa.Table]:
+    """What one study stores. Values without a property of their own go into `details`."""
+
+    def subtype_ids(frame: pd.DataFrame) -> pd.Series:
+        return f"{name}:" + frame["subtype"].astype(str)
+
+    study = _with_details(schema.STUDY, pd.DataFrame([properties]))
+    groups = _with_details(schema.SUBTYPE, subtypes.rename(columns={"subtype": "number"}))
+    groups = groups.assign(id=subtype_ids(subtypes), name="subtype " + groups["number"].astype(str))
+    links = pd.DataFrame({"tail": name, "head": groups["id"]})
+    levels = expression.assign(tail=expression["molecule"], head=subtype_ids(expression))
+    return {
+        schema.STUDY: to_table(schema.STUDY, study, id=name, name=name, published_at=published_at),
+        schema.SUBTYPE: to_table(schema.SUBTYPE, groups, study=name),
+        schema.HAS_SUBTYPE: to_table(schema.HAS_SUBTYPE, links, study=name),
+        schema.EXPRESSED_IN: to_table(schema.EXPRESSED_IN, levels, study=name),
+    }
+
+
+def _with_details(element: Element, frame: pd.DataFrame) -> pd.DataFrame:
+    others = frame.drop(columns=list(element.properties), errors="ignore")
+    rows = others.astype(object).where(others.notna(), None).to_dict("index").values()
+    return frame.assign(details=[json.dumps(row, default=str) for row in rows])
