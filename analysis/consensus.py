@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
+from .arrays import Floats, Integers
 
-def correlation_distances(values: NDArray[np.float64]) -> NDArray[np.float64]:
+
+def correlation_distances(values: Floats) -> Floats:
     """1 - Pearson's r between the rows of patients x features, after z-scoring each feature."""
     spread = values.std(axis=0)
     scores = (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
@@ -18,11 +19,11 @@ def correlation_distances(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.maximum(1 - scores @ scores.T, 0)
 
 
-def average_linkage(distances: NDArray[np.floating], ks: Sequence[int]) -> NDArray[np.intp]:
+def average_linkage(distances: Floats, ks: Sequence[int]) -> Integers:
     """Labels from 0 (a row for each k) from cutting one average-linkage tree."""
     size = len(distances)
-    merged = linkage(squareform(distances, checks=False), "average")[:, :2].astype(np.intp)
-    labels = np.empty((len(ks), size), dtype=np.intp)
+    merged = linkage(squareform(distances, checks=False), "average")[:, :2].astype(np.int64)
+    labels = np.empty((len(ks), size), dtype=np.int64)
     for row, k in enumerate(ks):
         # Undoing the last k - 1 merges gives k clusters even where heights tie, as they do in a
         # consensus matrix; SciPy's cut by height would give fewer.
@@ -34,7 +35,7 @@ def average_linkage(distances: NDArray[np.floating], ks: Sequence[int]) -> NDArr
     return labels
 
 
-def co_assignment(labels: NDArray[np.intp]) -> NDArray[np.float64]:
+def co_assignment(labels: Integers) -> Floats:
     """For each pair, the share of the runs holding both in which they have the same label.
 
     `labels` is runs x patients, from 0, with -1 for a patient whom the run left out.
@@ -48,13 +49,13 @@ def co_assignment(labels: NDArray[np.intp]) -> NDArray[np.float64]:
 
 
 def consensus_matrices(
-    distances: NDArray[np.float64],
+    distances: Floats,
     ks: Sequence[int],
     *,
     draws: int = 500,
     share: float = 0.8,
     seed: int = 0,
-) -> list[NDArray[np.float64]]:
+) -> list[Floats]:
     """For each k, how often average linkage on a random share of the patients joins each pair."""
     size = len(distances)
     generator = np.random.default_rng(seed)

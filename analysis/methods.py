@@ -1,0 +1,152 @@
+"""The clustering methods. To add one, write a function here and decorate it with `method`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from .arrays import Floats
+from .consensus import average_linkage, co_assignment, consensus_matrices, correlation_distances
+from .errors import AnalysisError
+from .kernel import squared_distances
+from .layers import Layer, Settings, cohort_size
+from .ncis import ncis_runs
+from .nemo import nemo_similarity
+from .partitions import numbered_by_size
+from .ranking import pagerank
+from .spectral import check_k, discretise, spectrum
+from .weighted_fusion import Clustering, fuse_distances
+from .weights import feature_weights
+
+Layers = Sequence[Layer]
+Function = Callable[[Layers, Sequence[int], Settings], list[Clustering]]
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to find subtypes.
+
+    Attributes
+    ----------
+    title, description : its name in a table, and a phrase for a methods paragraph.
+    network : whether it reads each layer's `rank`, the first layer's `links`, or neither.
+    partial : whether a patient may lack a view.
+    """
+
+    function: Function
+    title: str
+    description: str
+    network: Literal["rank", "links"] | None
+    partial: bool
+
+    def __call__(self, layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
+        """One clustering for each k."""
+        size = cohort_size(layers)
+        for k in ks:
+            check_k(k, size)
+        if not self.partial and any(len(layer.patients) < size for layer in layers):
+            raise AnalysisError(f"{self.title} needs every view of every patient; NEMO does not.")
+        return self.function(layers, ks, settings)
+
+
+METHODS: dict[str, Method] = {}
+
+
+def method(
+    title: str,
+    description: str,
+    *,
+    network: Literal["rank", "links"] | None = None,
+    partial: bool = False,
+) -> Callable[[Function], Method]:
+    """Register a function under its own name, for `subtype`, `compare` and resampling alike."""
+
+    def register(function: Function) -> Method:
+        METHODS[function.__name__] = Method(function, title, description, network, partial)
+        return METHODS[function.__name__]
+
+    return register
+
+
+@method(
+    "WSNF",
+    "weighted similarity network fusion (Xu et al. 2016)",
+    network="rank",
+)
+def wsnf(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
+    weights = [feature_weights(layer.rank, layer.spread, beta=settings.beta) for layer in layers]
+    return _fused(layers, weights, ks, settings)
+
+
+@method("SNF", "similarity network fusion (Wang et al. 2014) with equal feature weights")
+def snf(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
+    return _fused(layers, _equal_weights(layers), ks, settings)
+
+
+@method(
+    "NCIS",
+    "network-assisted co-clustering of the genes alone (Liu et al. 2014)",
+    network="links",
+)
+def ncis(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
+    genes = layers[0]
+    if genes.links is None:
+        raise AnalysisError("NCIS needs the network's edges; a ranking is not enough.")
+    weights = [np.zeros_like(layer.rank) for layer in layers]
+    weights[0] = pagerank(genes.links, restart=genes.spread if genes.spread.any() else None)
+    runs = ncis_runs(genes.values, weights[0], ks, seed=settings.seed)
+    matrices = [co_assignment(labels) for labels in runs]
+    return _agreed(matrices, weights, ks)
+
+
+@method("Consensus", "consensus clustering of the joined views (Monti et al. 2003)")
+def consensus(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
+    distances = correlation_distances(np.hstack([layer.values for layer in layers]))
+    # Z-scoring a feature is weighting it by its inverse variance.
+    variances = [layer.values.var(axis=0) for layer in layers]
+    weights = [1 / np.where(each > 1e-12, each, np.inf) for each in variances]
+    matrices = consensus_matrices(distances, ks, seed=settings.seed)
+    return _agreed(matrices, [each / (each.sum() or 1) for each in weights], ks)
+
+
+@method(
+    "NEMO", "neighbourhood-based multi-omics clustering (Rappoport and Shamir 2019)", partial=True
+)
+def nemo(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
+    squared = [squared_distances(layer.values) for layer in layers]
+    similarity = nemo_similarity(squared, [layer.patients for layer in layers], mu=settings.mu)
+    return _spectral(similarity, _equal_weights(layers), ks)
+
+
+def _equal_weights(layers: Layers) -> list[Floats]:
+    return [np.full(len(layer.rank), 1 / len(layer.rank)) for layer in layers]
+
+
+def _fused(
+    layers: Layers, weights: list[Floats], ks: Sequence[int], settings: Settings
+) -> list[Clustering]:
+    similarity = fuse_distances(
+        [
+            squared_distances(layer.values, each)
+            for layer, each in zip(layers, weights, strict=True)
+        ],
+        neighbours=settings.neighbours,
+        mu=settings.mu,
+        iterations=settings.iterations,
+        distance=settings.distance,
+    )
+    return _spectral(similarity, weights, ks)
+
+
+def _spectral(similarity: Floats, weights: list[Floats], ks: Sequence[int]) -> list[Clustering]:
+    _, vectors = spectrum(similarity, max(ks))
+    return [Clustering(discretise(vectors[:, :k]), similarity, weights) for k in ks]
+
+
+def _agreed(matrices: list[Floats], weights: list[Floats], ks: Sequence[int]) -> list[Clustering]:
+    """Average linkage on each k's consensus matrix."""
+    return [
+        Clustering(numbered_by_size(average_linkage(1 - matrix, [k])[0]), matrix, weights)
+        for matrix, k in zip(matrices, ks, strict=True)
+    ]
