@@ -1,0 +1,183 @@
+"""Coupled two-way clustering (CTWC) of miRNAs and patients."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from .errors import AnalysisError
+from .superparamagnetic import Hierarchy, jaccard, spc
+from .tasks import Mapper
+
+CORRELATIONS = ("spearman", "pearson")
+# Of two clusters whose Jaccard index reaches this, one is kept.
+OVERLAP = 0.5
+SMALLEST_GROUP = 5
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A stable cluster of miRNAs or of patients.
+
+    Attributes
+    ----------
+    members : its names, sorted.
+    found_on : the names on the other axis whose values were used; all of them at `depth` 0.
+    born, lifetime : its first temperature, and the number of temperatures that it lasts.
+    """
+
+    members: tuple[str, ...]
+    found_on: tuple[str, ...]
+    depth: int
+    born: float
+    lifetime: int
+
+
+@dataclass(frozen=True)
+class TwoWayClusters:
+    """What CTWC found.
+
+    Attributes
+    ----------
+    mirnas : the stable clusters of miRNAs, by depth and then the longest-lived first.
+    patients : the stable clusters of patients on which miRNAs were clustered again.
+    hierarchy : SPC of all miRNAs on all patients; its points are `names`.
+    """
+
+    mirnas: list[Cluster]
+    patients: list[Cluster]
+    hierarchy: Hierarchy
+    names: tuple[str, ...]
+
+
+def ctwc(
+    values: pd.DataFrame,
+    *,
+    depth: int = 1,
+    neighbours: int = 10,
+    correlation: str = "spearman",
+    sweeps: int = 1000,
+    seed: int = 0,
+    mapper: Mapper = map,
+) -> TwoWayClusters:
+    """Cluster each axis on the stable clusters of the other (Getz, Levine and Domany 2000).
+
+    At depth 0, SPC clusters the miRNAs on all patients, by the distance ``sqrt(2 (1 - r))``, and
+    the patients on all miRNAs, by the Euclidean distance of z-scores. Each further depth clusters
+    the miRNAs again on every new cluster of patients, and the patients on every new cluster of
+    miRNAs. A cluster is new if its Jaccard index with each earlier or longer-lived one is under
+    0.5. It holds at most half of the miRNAs, or 90% of the patients.
+
+    Parameters
+    ----------
+    values : patients x miRNAs, on the log scale. Their order does not matter.
+    correlation : "spearman" or "pearson".
+    """
+    if depth < 0:
+        raise AnalysisError(f"The depth must be 0 or more; got {depth}.")
+    values = checked_expression(values)
+    all_mirnas = tuple(values.columns)
+    scan = _Scan(values, correlation, neighbours, sweeps, seed)
+    hierarchy, found = scan.run(profiles(values, correlation).T, 0)
+    mirnas, patients = _distinct(found, []), []
+    # The sets of miRNAs of the last two depths: those of depth d give patient clusters of depth
+    # d + 1, and so miRNA clusters of depth d + 2.
+    waiting = [[all_mirnas], [cluster.members for cluster in mirnas]]
+    for level in range(1, depth + 1):
+        scans = mapper(partial(scan.patients, depth=level - 1), waiting.pop(0))
+        new_patients = _distinct(chain.from_iterable(scans), patients)
+        scans = mapper(partial(scan.mirnas, depth=level), [each.members for each in new_patients])
+        new_mirnas = _distinct(chain.from_iterable(scans), mirnas)
+        patients += new_patients
+        mirnas += new_mirnas
+        waiting.append([cluster.members for cluster in new_mirnas])
+        if not any(waiting):
+            break
+    return TwoWayClusters(mirnas, patients, hierarchy, all_mirnas)
+
+
+def checked_expression(values: pd.DataFrame) -> pd.DataFrame:
+    """Patients x miRNAs as floats, both sorted by name, without the constant miRNAs."""
+    values = pd.DataFrame(values)
+    if values.index.has_duplicates or values.columns.has_duplicates:
+        raise AnalysisError("Each patient and each miRNA may appear only once.")
+    if len(values.select_dtypes("number").columns) < values.shape[1]:
+        raise AnalysisError("Expression must be numbers; put the patients' names in the index.")
+    values = values.sort_index().sort_index(axis=1).astype(float)
+    if not np.isfinite(values.to_numpy()).all():
+        raise AnalysisError("Expression must be finite; impute or drop the missing values.")
+    values = _varying(values)
+    if len(values) < SMALLEST_GROUP or values.shape[1] < 2:
+        raise AnalysisError(
+            f"Clustering needs at least {SMALLEST_GROUP} patients and 2 miRNAs that vary; "
+            f"got {len(values)} and {values.shape[1]}."
+        )
+    return values
+
+
+def z_scores(values: pd.DataFrame) -> pd.DataFrame:
+    """Each column with mean 0 and standard deviation 1."""
+    return (values - values.mean()) / values.std()
+
+
+def profiles(values: pd.DataFrame, correlation: str) -> pd.DataFrame:
+    """Columns of length 1: the product of two is their r, their distance ``sqrt(2 (1 - r))``."""
+    if correlation not in CORRELATIONS:
+        raise AnalysisError(f"The correlation must be spearman or pearson; got {correlation!r}.")
+    scores = z_scores(values.rank() if correlation == "spearman" else values)
+    return scores / np.sqrt(len(values) - 1)
+
+
+def smallest_group(patients: int) -> int:
+    """The fewest patients that count as a cluster: five, and 5% of the cohort."""
+    return max(SMALLEST_GROUP, ceil(patients / 20))
+
+
+@dataclass(frozen=True)
+class _Scan:
+    """SPC of one axis on a part of the other."""
+
+    values: pd.DataFrame
+    correlation: str
+    neighbours: int
+    sweeps: int
+    seed: int
+
+    def mirnas(self, on: tuple[str, ...], depth: int) -> list[Cluster]:
+        part = _varying(self.values.loc[list(on)])
+        if part.shape[1] < 2:
+            return []
+        return self.run(profiles(part, self.correlation).T, depth)[1]
+
+    def patients(self, on: tuple[str, ...], depth: int) -> list[Cluster]:
+        points = z_scores(self.values.loc[:, list(on)])
+        return self.run(points, depth, smallest=smallest_group(len(points)), largest=0.9)[1]
+
+    def run(
+        self, points: pd.DataFrame, depth: int, *, smallest: int = 2, largest: float = 0.5
+    ) -> tuple[Hierarchy, list[Cluster]]:
+        hierarchy = spc(points, neighbours=self.neighbours, sweeps=self.sweeps, seed=self.seed)
+        on = tuple(points.columns)
+        return hierarchy, [
+            Cluster(tuple(points.index[sorted(each.members)]), on, depth, each.born, each.lifetime)
+            for each in hierarchy.stable_clusters(smallest=smallest, largest=largest)
+        ]
+
+
+def _varying(values: pd.DataFrame) -> pd.DataFrame:
+    return values.loc[:, values.max() > values.min()]
+
+
+def _distinct(found: Iterable[Cluster], known: list[Cluster]) -> list[Cluster]:
+    """The clusters that overlap no known one, nor a longer-lived one among themselves."""
+    taken, new = [frozenset(cluster.members) for cluster in known], []
+    for cluster in sorted(found, key=lambda cluster: -cluster.lifetime):
+        members = frozenset(cluster.members)
+        if all(jaccard(members, other) < OVERLAP for other in taken):
+            taken.append(members)
+            new.append(cluster)
+    return new
