@@ -1,5 +1,139 @@
 """Commands that build the graph."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Argument, Option
+
+from .options import BUILD, FormatOption, StoreOption
+from .output import Format, print_table
 
 app = typer.Typer()
+
+_EDGES, _RULES = "For your own edges", "Rules of single sources"
+_COUNTS = ["source", "release", "rows", "kept", "merged", "dropped", "edges", "reasons"]
+
+
+@app.command(rich_help_panel=BUILD)
+def load(
+    what: Annotated[
+        str,
+        Argument(
+            metavar="MANIFEST|SOURCE",
+            help="A TOML manifest; or a database such as mirtarbase, or edges for your own table.",
+        ),
+    ],
+    files: Annotated[list[Path] | None, Argument(help="The source's files.")] = None,
+    name: Annotated[str | None, Option(help="The name to keep the source under.")] = None,
+    release: Annotated[str | None, Option(help="The source's version, for the record.")] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FIELD=HEADER",
+            help="The column of the regulator, target, sign, score, evidence, methods or pmids.",
+            rich_help_panel=_EDGES,
+        ),
+    ] = None,
+    evidence: Annotated[
+        str | None, Option(help="validated, high-throughput or predicted.", rich_help_panel=_EDGES)
+    ] = None,
+    undirected: Annotated[
+        bool, Option("--undirected", help="The pairs are interactions.", rich_help_panel=_EDGES)
+    ] = False,
+    no_factors: Annotated[
+        bool, Option("--no-factors", help="The regulators are not TFs.", rich_help_panel=_EDGES)
+    ] = False,
+    min_score: Annotated[
+        float | None, Option(help="string (0.9), edges: lowest score.", rich_help_panel=_RULES)
+    ] = None,
+    min_cancers: Annotated[
+        int | None, Option(help="starbase (1): fewest cancer types.", rich_help_panel=_RULES)
+    ] = None,
+    window: Annotated[
+        int | None, Option(help="encode-chipseq (2500): bases to a gene.", rich_help_panel=_RULES)
+    ] = None,
+    factor: Annotated[
+        str | None, Option(help="encode-chipseq: a narrowPeak's TF.", rich_help_panel=_RULES)
+    ] = None,
+    predicted: Annotated[
+        bool, Option("--predicted", help="reactome: keep those too.", rich_help_panel=_RULES)
+    ] = False,
+    non_functional: Annotated[
+        bool, Option("--non-functional", help="mirtarbase: keep those too.", rich_help_panel=_RULES)
+    ] = False,
+    store: StoreOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Load a manifest, or one source's files as they were downloaded."""
+    from ..graphstore.store import open_store
+    from ..loaders.errors import InputError
+    from ..loaders.manifest import read_manifest, source
+    from ..loaders.sources.catalogue import FORMATS
+    from ..study import loading
+
+    if not all("=" in pair for pair in column or ()):
+        raise InputError("Write --column as FIELD=HEADER, such as --column regulator=tf.")
+    given = {
+        "release": release,
+        "columns": dict(pair.split("=", 1) for pair in column) if column else None,
+        "evidence": evidence,
+        "directed": False if undirected else None,
+        "factors": False if no_factors else None,
+        "min_score": min_score,
+        "min_cancers": min_cancers,
+        "window": window,
+        "factor": factor,
+        "predicted": predicted or None,
+        "non_functional": non_functional or None,
+    }
+    options = {key: value for key, value in given.items() if value is not None}
+    if files or what.lower() in FORMATS:
+        chosen = [source(name or what, files or (), format=what, **options)]
+    elif options or name:
+        raise InputError(f"Put the options of each source into {what}, not on the command line.")
+    else:
+        chosen = read_manifest(what)
+    with open_store(store, write=True) as graph:
+        if files and not name and not release:
+            loading.refuse_to_replace_by_accident(graph, chosen[0])
+        table = loading.describe_sources(loading.load_sources(graph, chosen))
+    print_table(table[_COUNTS] if format is Format.TABLE else table, format)
+
+
+@app.command(rich_help_panel=BUILD)
+def unload(source: Annotated[str, Argument(help="Its name.")], store: StoreOption = None) -> None:
+    """Remove one source, and leave the rest."""
+    from ..graphstore.store import open_store
+    from ..study.loading import find_release
+
+    with open_store(store, write=True) as graph:
+        name = find_release(graph, source).source
+        graph.remove(name)
+    print(f"Removed {name}.")
+
+
+@app.command(rich_help_panel=BUILD)
+def sources(
+    source: Annotated[str | None, Argument(help="Show all about this one.")] = None,
+    dropped: Annotated[
+        bool, Option("--dropped", help="List the names that could not be resolved.")
+    ] = False,
+    store: StoreOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Show each loaded source's release, and what became of its rows."""
+    from ..graphstore.store import open_store
+    from ..study.loading import describe_sources, dropped_names, find_release
+
+    with open_store(store) as graph:
+        releases = [find_release(graph, source)] if source else graph.releases()
+    if not releases:
+        typer.echo("No source is loaded. Run `regfuse fetch`, then `regfuse load`.", err=True)
+    table = dropped_names(releases) if dropped else describe_sources(releases)
+    if dropped or format is not Format.TABLE:
+        print_table(table, format)
+    elif source:
+        print_table(table.iloc[0].rename_axis("field").reset_index(name="value"), format)
+    else:
+        print_table(table[_COUNTS], format)

@@ -1,0 +1,168 @@
+"""A source's columns: found by name or position, and read as categoricals.
+
+Databases repeat few distinct values over millions of rows, so each rule is applied once per value.
+"""
+
+import dataclasses
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..errors import InputError
+from ..numbers import to_numbers
+from ..tables import Table, open_table
+
+# The fields that are read as floats, NaN where missing.
+NUMERIC = ("score", "start", "end", "cancers")
+_NULLS = ("NA", "na", "N/A", "#N/A", "NaN", "nan", "NULL", "\\N")
+_HUMAN = re.compile(r".*sapiens.*|human|hsa|9606(\.0)?|", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table with a header: each field's column, under one name or any of several."""
+
+    title: str
+    required: Mapping[str, str | tuple[str, ...]]
+    optional: Mapping[str, str | tuple[str, ...]] = dataclasses.field(default_factory=dict)
+    remedy: str = ""
+
+    def names(self, field: str) -> tuple[str, ...]:
+        names = {**self.required, **self.optional}[field]
+        return (names,) if isinstance(names, str) else names
+
+
+@dataclass(frozen=True)
+class Headless:
+    """A table without a header: each field's position, and patterns by which to know the file."""
+
+    title: str
+    positions: Mapping[str, int]
+    patterns: Mapping[str, str]
+    width: int | None = None
+
+    def fits(self, cells: list[str]) -> bool:
+        if len(cells) <= max(self.positions.values()) or any(cells[self.width or len(cells) :]):
+            return False
+        return all(
+            re.fullmatch(pattern, cells[self.positions[field]], re.IGNORECASE)
+            for field, pattern in self.patterns.items()
+        )
+
+
+def read_columns(path: Path, *layouts: Layout | Headless) -> pd.DataFrame:
+    """The fields of the first layout that fits, indexed by line; "" where a cell is missing."""
+    named = [layout for layout in layouts if isinstance(layout, Layout)]
+    found = ""
+    if named:
+        header = [
+            name
+            for layout in named
+            for field in (*layout.required, *layout.optional)
+            for name in layout.names(field)
+        ]
+        table = open_table(path, header=header, errors="replace")
+        for layout in named:
+            positions = {
+                field: table.find(*layout.names(field))
+                for field in (*layout.required, *layout.optional)
+            }
+            if all(positions[field] is not None for field in layout.required):
+                return _read(table, positions)
+        lacking = [named[0].names(field) for field in named[0].required]
+        lacking = ", ".join(repr(names[0]) for names in lacking if table.find(*names) is None)
+        found = f" It lacks the column {lacking}; its header is: {', '.join(table.columns)[:200]}."
+        found = f"{found} {named[0].remedy}".rstrip()
+
+    for layout in layouts:
+        if isinstance(layout, Headless):
+            table = open_table(path, names=(), errors="replace")
+            fitting = [layout.fits(row.cells) for row in table.top]
+            if 2 * sum(fitting[1:]) >= len(fitting) - 1 and any(fitting):
+                # Copies that pass from hand to hand often gain a header.
+                skip = table.skip if fitting[0] else table.top[0].last_line
+                return _read(replace(table, skip=skip), layout.positions)
+    titles = " or ".join(dict.fromkeys(layout.title for layout in layouts))
+    raise InputError(f"{path} is not {titles}.{found}")
+
+
+def _read(table: Table, positions: Mapping[str, int | None]) -> pd.DataFrame:
+    present = {field: at for field, at in positions.items() if at is not None}
+    wanted = sorted(set(present.values()))
+    lines, chunks = [], {field: [] for field in present}
+    for batch in table.batches(wanted):
+        lines.append(batch.lines.astype(np.int32))
+        for field, at in present.items():
+            cells = batch.cells.column(wanted.index(at)).combine_chunks()
+            chunks[field].append(
+                _numbers(cells, table.path, batch.lines)
+                if field in NUMERIC
+                else cells.dictionary_encode()
+            )
+    if not lines:
+        raise InputError(f"{table.path} has a header but no rows. Get the file again.")
+
+    index = pd.Index(np.concatenate(lines))
+    columns = {}
+    for field in positions:
+        if field not in present:
+            columns[field] = pd.Series(np.nan, index) if field in NUMERIC else constant("", index)
+            continue
+        column = pa.chunked_array(chunks.pop(field)).to_pandas().set_axis(index)
+        if field not in NUMERIC and column.cat.categories.isin(_NULLS).any():
+            column = recode(column, lambda cell: "" if cell in _NULLS else cell)
+        columns[field] = column
+    return pd.DataFrame(columns, copy=False)
+
+
+def _numbers(cells: pa.Array, path: Path, lines: np.ndarray) -> pa.Array:
+    try:
+        return cells.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return pa.array(to_numbers(cells, lambda at: f"{path}, line {lines[at]}"))
+
+
+def constant(text: str, index: pd.Index) -> pd.Series:
+    """A categorical column with the same text in every row."""
+    return pd.Series(pd.Categorical.from_codes(np.zeros(len(index), np.int8), [text]), index)
+
+
+def recode(column: pd.Series, rule: Callable[[str], object]) -> pd.Series:
+    """The rule's value for each cell of a categorical column; text stays categorical."""
+    values = pd.Series([rule(cell) for cell in column.cat.categories])
+    if values.dtype == object:
+        values = values.astype("category")
+    return pd.Series(values.array.take(column.cat.codes.to_numpy()), column.index)
+
+
+def matches(column: pd.Series, pattern: str) -> pd.Series:
+    """Which cells hold this regular expression, in any letter case."""
+    search = re.compile(pattern, re.IGNORECASE).search
+    return recode(column, lambda cell: bool(search(cell)))
+
+
+def either(condition: pd.Series, yes: str, no: str) -> pd.Series:
+    """A categorical column of one text where the condition holds, and another where not."""
+    codes = condition.to_numpy(np.int8)
+    return pd.Series(pd.Categorical.from_codes(codes, [no, yes]), condition.index)
+
+
+def not_human(*species: pd.Series) -> pd.Series:
+    """Which rows name another species in any of these columns."""
+    foreign = [recode(column, lambda cell: not _HUMAN.fullmatch(cell)) for column in species]
+    return pd.Series(np.logical_or.reduce(foreign), species[0].index)
+
+
+def sign_of(word: str) -> int:
+    """1 for the ways to say activation, -1 for repression, and 0 for neither or both."""
+    word = word.lower()
+    up = re.search(r"(?<!in)(?<!de)activ|\bup|induc|positive|stimul|promot|^\+|^1(\.0+)?$", word)
+    down = re.search(
+        r"press|down|inhib|negative|silenc|(in|de)activ|^-1?(\.0+)?$", word.replace("express", "")
+    )
+    return bool(up) - bool(down)

@@ -1,0 +1,130 @@
+"""From a source's files to what it puts into the graph, with names resolved and rows counted."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from ...graphstore.model import Release, SourceContent
+from ..identifiers import Resolver
+from .format import Factors, GeneSets, Names, Pairs
+from .ledger import Ledger, Sheet
+from .merging import merge_rows
+
+SELF_INTERACTION = "interaction with itself"
+
+
+def name_content(names: Names, release: Release) -> SourceContent:
+    """The content of HGNC or miRBase, which need no resolver."""
+    ledger = Ledger()
+    ledger.read = names.rows_read
+    ledger.dropped.update({reason: count for reason, count in names.dropped.items() if count})
+    return SourceContent(
+        ledger.close(release, kept=names.rows_kept), names.molecules, names.precursors
+    )
+
+
+def resolved_content(parts: Iterable[Any], release: Release, resolver: Resolver) -> SourceContent:
+    """The content of any other source, from what its reader yields."""
+    parts = iter(parts)
+    first = next(parts)
+    build: Any = {Pairs: _interactions, Factors: _factors, GeneSets: _gene_sets}[type(first)]
+    # An iterator over a list lets go of it at the end, so a large file is not held for long.
+    parts = chain(iter([first]), parts)
+    del first
+    return build(parts, release, resolver)
+
+
+def _interactions(parts: Iterable[Pairs], release: Release, resolver: Resolver) -> SourceContent:
+    ledger = Ledger()
+    rows = _stack([_resolve_pairs(pairs, ledger, resolver) for pairs in parts])
+    edges, firsts = merge_rows(rows, resolver.molecules)
+    kept = np.count_nonzero(np.bincount(rows["row"].to_numpy()[firsts]))
+    factors = _genes(rows["regulator"][rows["factors"] & rows["directed"]], resolver)
+    release = ledger.close(release, kept=int(kept), edges=len(edges))
+    return SourceContent(release, edges=edges, factors=factors)
+
+
+def _resolve_pairs(pairs: Pairs, ledger: Ledger, resolver: Resolver) -> dict[str, Any]:
+    """The columns of a row for each pair of molecules; a precursor gives one per mature form."""
+    sheet = Sheet(ledger, pairs.file, _index(pairs.regulator))
+    sheet.drop(pairs.drop)
+    entries = sheet.alive()
+    starts, regulators = sheet.resolve(pairs.regulator, entries, resolver)
+    ends, targets = sheet.resolve(pairs.target, entries, resolver)
+    at, regulator = _spread(starts, regulators)
+    again, target = _spread(ends[at], targets)
+    entries, regulator = entries[at[again]], regulator[again]
+
+    loops = (regulator == target) & ~_take(pairs.directed, entries)
+    if loops.any():
+        sheet.drop_entries(SELF_INTERACTION, np.setdiff1d(entries[loops], entries[~loops]))
+        entries, regulator, target = entries[~loops], regulator[~loops], target[~loops]
+    sheet.settle()
+    fields = ("directed", "evidence", "sign", "score", "methods", "pmids", "factors")
+    columns = {name: _take(getattr(pairs, name), entries) for name in fields}
+    return {"row": sheet.rows[entries], "regulator": regulator, "target": target, **columns}
+
+
+def _factors(parts: Iterable[Factors], release: Release, resolver: Resolver) -> SourceContent:
+    ledger, factors = Ledger(), frozenset[str]()
+    for part in parts:
+        sheet = Sheet(ledger, part.file, _index(part.gene))
+        sheet.drop(part.drop)
+        _, found = sheet.resolve(part.gene, sheet.alive(), resolver)
+        sheet.settle()
+        factors |= _genes(found["molecule"], resolver)
+    return SourceContent(ledger.close(release, kept=len(factors)), factors=factors)
+
+
+def _gene_sets(parts: Iterable[GeneSets], release: Release, resolver: Resolver) -> SourceContent:
+    ledger, tables = Ledger(), []
+    for part in parts:
+        sheet = Sheet(ledger, part.file, part.members.index)
+        names = part.members["name"].astype("category")
+        at, molecules = _spread(*sheet.resolve(names, sheet.alive(), resolver))
+        sheet.settle()
+        ids = resolver.molecules["id"].to_numpy(object)[molecules]
+        tables.append(part.members.iloc[at].drop(columns="name").assign(molecule=ids))
+    members = pd.concat(tables).drop_duplicates(["pathway", "molecule"], ignore_index=True)
+    members["pathway_name"] = members.groupby("pathway")["pathway_name"].transform("first")
+    return SourceContent(ledger.close(release, kept=members["pathway"].nunique()), members=members)
+
+
+def _spread(codes: np.ndarray, found: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """A position in `codes` and a molecule, for each molecule that the name there stands for."""
+    counts = np.bincount(found["query"], minlength=codes.max(initial=0) + 1)
+    repeats = counts[codes]
+    at = np.repeat(np.arange(len(codes)), repeats)
+    shift = (np.cumsum(counts) - counts)[codes] - (np.cumsum(repeats) - repeats)
+    return at, found["molecule"].to_numpy(np.int32)[shift[at] + np.arange(len(at))]
+
+
+def _genes(positions: pd.Series, resolver: Resolver) -> frozenset[str]:
+    molecules = resolver.molecules.iloc[positions.unique()]
+    return frozenset(molecules["id"][molecules["kind"] != "miRNA"])
+
+
+def _index(columns: pd.Series | list[pd.Series]) -> pd.Index:
+    return (columns[0] if isinstance(columns, list) else columns).index
+
+
+def _take(field: Any, entries: np.ndarray) -> Any:
+    """These entries of a column, or a single value repeated; text as a categorical."""
+    if isinstance(field, pd.Series):
+        return field.to_numpy()[entries] if field.dtype != "category" else field.array[entries]
+    if isinstance(field, str):
+        return pd.Categorical.from_codes(np.zeros(len(entries), np.int8), pd.Index([field]))
+    return np.full(len(entries), field)
+
+
+def _stack(files: list[dict[str, Any]]) -> pd.DataFrame:
+    columns = {}
+    for name in list(files[0]):
+        pieces = [file.pop(name) for file in files]
+        join = union_categoricals if isinstance(pieces[0], pd.Categorical) else np.concatenate
+        columns[name] = join(pieces)
+    return pd.DataFrame(columns, copy=False)

@@ -1,0 +1,86 @@
+"""Any table of pairs, such as a laboratory's own."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from ...graphstore.model import EVIDENCE
+from ..errors import InputError
+from ..tables import column_key
+from .columns import Layout, read_columns, recode, sign_of
+from .format import PREDICTED, UNDER_CUTOFF, Format, Pairs
+
+# The headers under which each field is found unless `columns` names another.
+_USUAL = {
+    "regulator": ("regulator", "tf", "mirna", "source", "from", "gene1"),
+    "target": ("target", "target gene", "gene", "to", "gene2"),
+    "sign": ("sign", "mor", "effect"),
+    "score": ("score",),
+    "evidence": ("evidence",),
+    "methods": ("methods", "method"),
+    "pmids": ("pmids", "pmid", "pubmed"),
+}
+
+
+def read(
+    files: list[Path],
+    *,
+    columns: dict[str, str] | None = None,
+    evidence: str | None = None,
+    directed: bool = True,
+    min_score: float | None = None,
+    factors: bool = True,
+) -> Iterator[Pairs]:
+    columns = columns or {}
+    if unknown := sorted(columns.keys() - _USUAL.keys()):
+        raise InputError(f"{unknown[0]!r} is not a field of an edge. Use {', '.join(_USUAL)}.")
+    claimed = set(map(column_key, columns.values()))
+    usual = {
+        field: tuple(name for name in names if column_key(name) not in claimed)
+        for field, names in _USUAL.items()
+    }
+    needed = {"regulator", "target", *columns} | ({"score"} if min_score is not None else set())
+    layout = Layout(
+        "a table of edges",
+        required={field: columns.get(field, usual[field]) for field in _USUAL if field in needed},
+        optional={field: usual[field] for field in _USUAL if field not in needed},
+        remedy="Name the columns with --column regulator=NAME --column target=NAME, or with "
+        "`columns` in a manifest.",
+    )
+    for file in files:
+        rows = read_columns(file, layout)
+        yield Pairs(
+            file,
+            rows["regulator"],
+            rows["target"],
+            _evidence(rows["evidence"], evidence, file),
+            directed=directed,
+            sign=recode(rows["sign"], sign_of),
+            score=rows["score"],
+            methods=recode(rows["methods"], lambda cell: cell.replace(";", "|")),
+            pmids=rows["pmids"],
+            drop={} if min_score is None else {UNDER_CUTOFF: ~(rows["score"] >= min_score)},
+            factors=factors,
+        )
+
+
+def _evidence(column: pd.Series, given: str | None, file: Path) -> pd.Series | str:
+    """The evidence given for the whole table, or else each row's; unstated, it is the weakest."""
+    kinds = {column_key(kind): kind for kind in EVIDENCE}
+    choices = ", ".join(EVIDENCE)
+    if given is not None:
+        if column_key(given) not in kinds:
+            raise InputError(f"Evidence must be one of {choices}; got {given!r}.")
+        return kinds[column_key(given)]
+    evidence = recode(column, lambda cell: kinds.get(column_key(cell or PREDICTED), ""))
+    if (unclear := evidence == "").any():
+        line = unclear.idxmax()
+        raise InputError(
+            f"{file}, line {line}: the evidence {column[line]!r} is not one of {choices}. "
+            "Correct it, or give one kind for the whole table with --evidence."
+        )
+    return evidence
+
+
+FORMAT = Format(read)
