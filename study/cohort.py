@@ -6,8 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from ..analysis.preparation import Preparation
-
-AUDIT_COLUMNS = ("input", "what", "name", "action", "reason")
+from ..loaders.cohorts.audit import AUDIT_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,8 @@ class View:
     values : patients x features, on the log scale, with the features that the filter dropped.
     keep : for each feature, whether it passed the filter.
     preparation : the scale, the platform, and all that preparing a new sample alike needs.
-    normals : normal samples x features, on the scale of `values`.
+    normals : normal samples x features, on the scale of `values`; NaN for a feature that no
+        normal sample has.
     counts, normal_counts : the raw counts behind `values` and `normals`, where the input had them.
     """
 

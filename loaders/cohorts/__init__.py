@@ -1,0 +1,1 @@
+"""Expression matrices and clinical tables, in the layouts in which researchers have them."""

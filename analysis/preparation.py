@@ -1,0 +1,190 @@
+"""Recognise a matrix's scale and platform, put it on the log scale and filter its features.
+
+Every array here is patients x features, with NaN for a missing value.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import AnalysisError
+
+Values = NDArray[np.float64]
+
+SCALES = ("counts", "linear", "log", "zscore")
+PLATFORMS = ("sequencing", "microarray")
+
+# The share of features with the lowest mean to drop, then the lowest standard deviation to keep
+# (Xu et al. 2016, PLoS ONE 11: e0152792).
+_CUT_OFFS = {
+    ("mrna", "sequencing"): (0.25, 0.5),
+    ("mirna", "sequencing"): (0.60, 0.5),
+    ("mrna", "microarray"): (0.0, 0.6),
+    ("mirna", "microarray"): (0.0, 0.2),
+}
+# No expression value reaches 2 ** 50, so a matrix with a larger one is not on a log scale.
+_LARGEST_LOG = 50
+_SAMPLED_CELLS = 250_000
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """How one view was prepared.
+
+    Attributes
+    ----------
+    scale, platform : those of the input, from SCALES and PLATFORMS.
+    filter : whether any feature could be dropped. A constant one always is.
+    low_mean_share : the share of features that was dropped for having the lowest means.
+    min_sd : the lowest standard deviation that was kept.
+    clip : the largest size of a z-score.
+    """
+
+    scale: str
+    platform: str
+    filter: bool = True
+    low_mean_share: float = 0.0
+    min_sd: float = 0.0
+    clip: float = 5.0
+
+    def __post_init__(self) -> None:
+        for name, allowed in (("scale", SCALES), ("platform", PLATFORMS)):
+            if (value := getattr(self, name)) not in allowed:
+                raise AnalysisError(
+                    f"The {name} must be one of {', '.join(allowed)}; got {value!r}."
+                )
+
+
+def plan_preparation(
+    values: Values,
+    view: str,
+    *,
+    scale: str | None = None,
+    platform: str | None = None,
+    filter: bool = True,
+) -> Preparation:
+    """The preparation for these values. Only "mrna" and "mirna" have published cut-offs."""
+    scale = scale or detect_scale(values)
+    platform = platform or detect_platform(values, scale)
+    cut_offs = _CUT_OFFS.get((view, platform), ()) if filter and scale != "zscore" else ()
+    return Preparation(scale, platform, filter, *cut_offs)
+
+
+def detect_scale(values: Values) -> str:
+    """Tell raw counts, linear values, log values and z-scores apart."""
+    sample = _sample(values)
+    cells = sample[np.isfinite(sample)]
+    large = np.fmax.reduce(values, axis=None) > _LARGEST_LOG
+    if np.mean(cells < 0) > 0.2:
+        # Z-scores of linear values have far outliers, but their bulk stays near zero.
+        outliers = large and np.quantile(np.abs(cells), 0.75) < 10
+        if outliers or _is_standardised(sample):
+            return "zscore"
+    if not large:
+        return "log"
+    # Zeros are whole on any scale, and so are large values once they are rounded.
+    telling = cells[(cells > 0) & (cells < 1000)]
+    telling = telling if len(telling) >= 20 else cells
+    whole = np.mean(telling == np.round(telling)) > 0.6
+    return "counts" if cells.min() >= 0 and (whole or _differ_in_depth(values)) else "linear"
+
+
+def detect_platform(values: Values, scale: str) -> str:
+    """Sequencing, unless log values or z-scores show no trace of former zeros."""
+    if scale in ("counts", "linear"):
+        return "sequencing"
+    sample = _sample(values)
+    traces = _has_tied_floor(sample) or _lacks_low_values(sample)
+    return "sequencing" if traces or (scale == "zscore" and _is_skewed(sample)) else "microarray"
+
+
+def to_log_scale(values: Values, preparation: Preparation, *, coverage: float = 1.0) -> None:
+    """Change the values in place, each patient without regard to the others.
+
+    Counts become log2(counts per million + 1), where the features that are present are taken to
+    hold the share `coverage` of a library. Linear values become log2(x + 1), with those under
+    zero, which background subtraction leaves, as zero. Z-scores are clipped.
+    """
+    if preparation.scale == "zscore":
+        np.clip(values, -preparation.clip, preparation.clip, out=values)
+    elif preparation.scale != "log":
+        for row in values:
+            np.maximum(row, 0, out=row)
+            if preparation.scale == "counts":
+                row *= 1e6 * coverage / (np.nansum(row) or 1)
+            np.log2(row + 1, out=row)
+
+
+def filter_features(values: Values, preparation: Preparation, *, empty: int = 0) -> NDArray:
+    """Why each feature is dropped, or "" for one that is kept. No value may be missing.
+
+    `empty` features, dropped earlier for their missing values, count among the lowest means.
+    """
+    reasons = np.full(values.shape[1], "", dtype=object)
+    if not preparation.filter:
+        return reasons
+    means = values.mean(axis=0)
+    squares = np.zeros_like(means)
+    for row in values:  # Row by row, as np.std would copy the matrix.
+        squares += (row - means) ** 2
+    deviations = np.sqrt(squares / (len(values) - 1))
+    reasons[deviations < preparation.min_sd] = f"standard deviation under {preparation.min_sd}"
+    lowest = max(int(preparation.low_mean_share * (len(means) + empty)) - empty, 0)
+    reasons[np.argsort(means, kind="stable")[:lowest]] = (
+        f"among the {preparation.low_mean_share:.0%} with the lowest mean"
+    )
+    reasons[np.ptp(values, axis=0) == 0] = "the same value in every patient"
+    return reasons
+
+
+def _sample(values: Values) -> Values:
+    """Evenly spaced patients and features: enough to tell a distribution, at a fixed cost."""
+    rows = values[:: max(len(values) // 200, 1)]
+    sample = rows[:, :: max(rows.size // _SAMPLED_CELLS, 1)]
+    return sample[:, np.isfinite(sample).any(axis=0)]
+
+
+def _is_standardised(sample: Values) -> bool:
+    """Whether most features have a mean near 0 and a standard deviation near 1."""
+    deviations = np.nanstd(sample, axis=0)
+    varying = deviations > 0
+    if not varying.any():
+        return False
+    low, high = np.quantile(deviations[varying], [0.25, 0.75])
+    centre = np.median(np.abs(np.nanmean(sample[:, varying], axis=0)))
+    return bool(low > 0.75 and high < 1.3 and centre < 0.3)
+
+
+def _is_skewed(sample: Values) -> bool:
+    """Whether z-scores have the long right tail of linear values."""
+    low, high = np.nanquantile(sample, [0.01, 0.99])
+    return bool(high > -2 * low)
+
+
+def _differ_in_depth(values: Values) -> bool:
+    """Whether these are a genome's estimated counts: fractions, but not yet scaled for depth."""
+    rows = np.nan_to_num(values[:: max(len(values) // 30, 1)])
+    if values.shape[1] < 10_000 or np.median(rows.sum(axis=1)) < 3e6:
+        return False
+    low, high = np.quantile(np.quantile(rows, 0.75, axis=1), [0.1, 0.9])
+    return bool(high > 1.5 * low)
+
+
+def _has_tied_floor(sample: Values) -> bool:
+    """Whether one value fills 1% of the cells, and not merely because all values are rounded."""
+    _, counts = np.unique(sample[np.isfinite(sample)], return_counts=True)
+    tied = counts >= max(0.01 * counts.sum(), 5)
+    runner_up = np.sort(counts)[-2:][0]
+    return bool(tied[0] or (tied & (counts >= 3 * runner_up)).any())
+
+
+def _lacks_low_values(sample: Values) -> bool:
+    """Whether the former zeros are written as missing, as in Xena's and Firehose's log values."""
+    missing = np.isnan(sample).mean(axis=0)
+    means = np.nanmean(sample, axis=0)
+    gappy = missing > 0.1
+    if missing.mean() < 0.01 or not gappy.any() or gappy.all():
+        return False
+    low, typical = np.median(means[gappy]), np.median(means[~gappy])
+    return bool(low < 2 and typical > max(low, 0) + 1)

@@ -1,0 +1,90 @@
+"""Which columns of a matrix name its rows, which hold values, and which are neither."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..numbers import MISSING
+from ..tables import column_key
+
+_SYMBOL = re.compile(r"(hugo|hgnc|gene)?symbols?|(external)?genename")
+_ENTREZ = re.compile(r"entrez(gene)?(id)?")
+_ID = re.compile(
+    r"(ensembl)?(gene|mirna|probe|probeset|feature|sample|patient|case)?(id)?|name|idref|barcode"
+)
+# Numbers that stand beside expression values in the output of common tools and in spreadsheets.
+NOT_MEASURED = re.compile(
+    r"chr|chrom|chromosome|start|end|strand|(gene|effective)?length|width|gweight|eweight"
+    r"|(grand|sub)?totals?|sum|mean|average|median|sd|variance|basemean|aveexpr|log2?(fc|foldchange)"
+    r"|lfcse|pvalue|padj|adjpval|fdr|time|event|status|os|ostime|osmonths|futime|fustat|age"
+    r"|class|label|group|batch|cluster|subtype|notes?|comments?"
+)
+
+
+class Roles(NamedTuple):
+    """Positions of columns. A row's name comes from `names`: one column, or a symbol and an id."""
+
+    names: list[int]
+    values: list[int]
+    ignored: list[int]
+
+
+def assign_roles(source: object, header: list[str], top: Sequence[Sequence[str]]) -> Roles:
+    """Tell the roles from the header and the first rows."""
+    keys = [column_key(name) for name in header]
+    cells = list(zip(*top, strict=True))
+    text = [position for position, column in enumerate(cells) if is_text(column)]
+    symbol, entrez = (
+        next((position for position, key in enumerate(keys) if pattern.fullmatch(key)), None)
+        for pattern in (_SYMBOL, _ENTREZ)
+    )
+    named = [p for p in text if _ID.fullmatch(keys[p])]
+    # A first column of numbers is a row counter if names follow it, and otherwise holds ids.
+    distinct = [p for p in text if 2 * len(set(cells[p])) > len(top)]
+    first = next(iter(named + distinct), 0 if entrez is None else entrez)
+    if 0 not in text and keys[0] and _ID.fullmatch(keys[0]) and not named:
+        first = 0
+
+    if symbol is not None and entrez is not None:
+        names = [symbol, entrez]
+    elif symbol in (None, first) or cells[first][0].startswith("ENS"):
+        names = [first]
+    else:
+        names = [symbol, first]
+    others = {*names, *text, first, entrez}
+    others |= {p for p, key in enumerate(keys) if NOT_MEASURED.fullmatch(key)}
+    if _ID.fullmatch(keys[0]) or keys[0] in ("x", "unnamed0", "index", "no"):
+        others.add(0)
+    values = [p for p in range(len(header)) if p not in others and (header[p] or any(cells[p]))]
+    if not values:
+        raise InputError(
+            f"{source} has no column of numbers. A matrix has a row for each feature and a "
+            "column for each sample, or the reverse."
+        )
+    for position in values:
+        if not header[position]:
+            raise InputError(f"{source}: column {position + 1} has values but no name. Name it.")
+    ignored = [p for p in sorted(others - {None, *names}) if p is not None and header[p]]
+    return Roles(names, values, ignored)
+
+
+def row_names(columns: Sequence[Sequence[str]]) -> list[str]:
+    """Each row's name from the cells of `Roles.names`; "" for a row without one."""
+    if len(columns) == 1:
+        return ["" if name in ("NA", "nan", "None", "#N/A") else name for name in columns[0]]
+    return [_joined(symbol, other) for symbol, other in zip(*columns, strict=True)]
+
+
+def is_text(cells: Sequence[str]) -> bool:
+    """Whether most of the cells that hold anything are words and not numbers."""
+    filled = [cell for cell in cells[:30] if cell.lower() not in MISSING]
+    words = sum(not re.fullmatch(r"(?i)[-+\u2212]?([\d.,'\s]+(e[-+]?\d+)?|inf)", c) for c in filled)
+    return 2 * words > len(filled)
+
+
+def _joined(symbol: str, other: str) -> str:
+    """SYMBOL|entrez, as TCGA writes it, or whichever of the two says more."""
+    symbol = "" if symbol.lower() in (*MISSING, "---") else symbol
+    other = "" if other.lower() in (*MISSING, "0") else other.removesuffix(".0")
+    return f"{symbol or '?'}|{other}" if other.isdigit() else symbol or other

@@ -1,0 +1,160 @@
+"""The GDC's files of one sample each, and the sample sheet that says whose they are."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..numbers import to_numbers
+from ..tables import Table, column_key, is_number, open_table
+from .audit import Audit, some
+from .barcodes import METASTATIC, NORMAL, PRIMARY, RECURRENT, Sample, parse_barcode, says_normal
+from .matrix import FEATURE_NAME, Matrix, check_memory
+
+# The column to read from STAR's, the miRNA pipeline's and RSEM's files, and its scale.
+_QUANTITIES = {
+    "unstranded": "counts",
+    "readcount": "counts",
+    "rawcount": "counts",
+    "expectedcount": "counts",
+    "normalizedcount": "linear",
+}
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_NOT_SAMPLES = re.compile(
+    r"\.|manifest|readme|annotations|.*sample.?sheet|.*\.(parcel|json)$", re.I
+)
+_KINDS = {"mirna": "miRNA Expression Quantification", "mrna": "Gene Expression Quantification"}
+
+
+def is_sample_file(table: Table) -> bool:
+    """Whether a table holds one sample: STAR, miRNA or RSEM output, or HTSeq's two bare columns."""
+    return _is_bare(table) or (len(table.columns) < 12 and _quantity(table) is not None)
+
+
+def read_sample_file(table: Table, sheets: tuple[Path, ...], audit: Audit) -> Matrix:
+    """One sample, named by a sample sheet or else by its file."""
+    name, sample = _read_sheets(sheets).get(_stem(table.path.name), _by_file_name(table.path))
+    column, scale = _read_sample(table)
+    values, features = column.to_numpy()[None], column.index.tolist()
+    return Matrix(str(table.path), values, [name], features, True, scale, described={name: sample})
+
+
+def read_folder(folder: Path, sheets: tuple[Path, ...], audit: Audit) -> Matrix:
+    """Every sample under a folder. Its sheet is given, lies in it, or lies beside it."""
+    files = sample_files(folder)
+    listed = _read_sheets(sheets or find_sheets(folder), kind=_KINDS.get(audit.input))
+    if listed:
+        unlisted = [path.name for path in files if _stem(path.name) not in listed]
+        audit.note("file", unlisted, "ignored", "not in the sample sheet")
+        files = [path for path in files if _stem(path.name) in listed]
+        absent = listed.keys() - {_stem(path.name) for path in files}
+        audit.note("sample", [listed[stem][0] for stem in absent], "dropped", "its file is absent")
+        if not files:
+            raise InputError(
+                f"{folder} holds none of the files in the sample sheet ({some(sorted(listed), 1)}). "
+                "Give the sheet of this download with --sample-sheet."
+            )
+    elif not files or any(_UUID.search(path.name) for path in files):
+        raise InputError(
+            f"{folder} needs the GDC's files and their sample sheet, which says whose each is. "
+            "Put gdc_sample_sheet.tsv in the folder, or give --sample-sheet."
+        )
+    named = [listed.get(_stem(path.name)) or _by_file_name(path) for path in files]
+    first, scale = _read_sample(open_table(files[0]))
+    check_memory(folder, len(files) * len(first))
+    values = np.empty((len(files), len(first)))
+    for row, path in zip(values, files, strict=True):
+        column, own_scale = _read_sample(open_table(path))
+        if own_scale != scale or not column.index.equals(first.index):
+            raise InputError(
+                f"{path} and {files[0]} hold different features or quantities. A folder must hold "
+                "the whole files of one workflow."
+            )
+        row[:] = column
+    samples, features = [name for name, _ in named], first.index.tolist()
+    return Matrix(str(folder), values, samples, features, True, scale, described=dict(named))
+
+
+def sample_files(folder: Path) -> list[Path]:
+    """The files under a folder, without the manifests, notes and logs of a download."""
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(path for path in paths if not _NOT_SAMPLES.match(path.name))
+
+
+def find_sheets(folder: Path) -> tuple[Path, ...]:
+    """The sample sheets in a folder or, failing that, beside it."""
+    for place in (folder, folder.resolve().parent):
+        if sheets := [p for p in place.iterdir() if "samplesheet" in column_key(p.name)]:
+            return tuple(sorted(sheets))
+    return ()
+
+
+def _read_sheets(sheets: Iterable[Path], kind: str | None = None) -> dict[str, tuple[str, Sample]]:
+    """Each listed file's sample; only files of the data type `kind`, if a sheet mixes both."""
+    listed = {}
+    for sheet in sheets:
+        table = open_table(sheet, header=["File Name", "Sample ID"])
+        rows = table.read().rename(columns=column_key)
+        if not {"filename", "sampleid"} <= set(rows.columns):
+            raise InputError(f"{sheet} lacks the File Name and Sample ID of a GDC sample sheet.")
+        for row in rows.to_dict("records"):
+            if kind and row.get("datatype") in {*_KINDS.values(), _ISOFORMS} - {kind}:
+                continue
+            # A pooled sample lists its parts, with commas between.
+            name, case = (row.get(key, "").split(",")[0] for key in ("sampleid", "caseid"))
+            words = " ".join(row.get(key, "") for key in _DESCRIPTIONS).lower()
+            sample = parse_barcode(name)
+            if sample is None or not sample.code:
+                sample = Sample(sample.patient if sample else case or name, _code(words))
+            listed[_stem(row["filename"])] = name, sample
+    return listed
+
+
+_ISOFORMS = "Isoform Expression Quantification"
+_DESCRIPTIONS = ("sampletype", "tissuetype", "tumordescriptor")
+
+
+def _code(words: str) -> int:
+    if says_normal(words):
+        return NORMAL
+    return METASTATIC if "metasta" in words else RECURRENT if "recurr" in words else PRIMARY
+
+
+def _read_sample(table: Table) -> tuple[pd.Series, str | None]:
+    """A file's values by feature, sorted, and their scale where the column's name states it."""
+    quantity = _quantity(table)
+    if quantity is None and len(table.columns) != 2:
+        raise InputError(f"{table.path} is not the expression of one sample. Move it elsewhere.")
+    if table.find("isoform_coords") is not None:
+        raise InputError(f"{table.path} holds isoforms. Use the mirnas.quantification files.")
+    if _is_bare(table):
+        table = replace(table, columns=["feature", "value"], skip=table.skip - 1)
+    position = table.find(quantity or "") if quantity else 1
+    cells = table.read([table.find("gene_id", "miRNA_ID") or 0, position or 0])
+    values = to_numbers(cells.iloc[:, 1], lambda row: f"{table.path}, line {cells.index[row]}")
+    column = pd.Series(values, index=cells.iloc[:, 0].to_numpy())
+    return column.sort_index(kind="stable"), _QUANTITIES.get(quantity or "")
+
+
+def _quantity(table: Table) -> str | None:
+    keys = list(map(column_key, table.columns))
+    return next((key for key in _QUANTITIES if keys.count(key) == 1), None)
+
+
+def _is_bare(table: Table) -> bool:
+    name, *values = table.columns
+    feature = FEATURE_NAME.match(name) or name.startswith("__")
+    return len(values) == 1 and is_number(values[0]) and bool(feature or not values[0].isdigit())
+
+
+def _by_file_name(path: Path) -> tuple[str, Sample]:
+    name = re.sub(r"(\.[A-Za-z_]\w*)+$", "", path.name)
+    return name, parse_barcode(name) or Sample(name, NORMAL if says_normal(name) else 0)
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix(".gz")

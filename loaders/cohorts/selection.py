@@ -1,0 +1,155 @@
+"""One tumour and one normal for each patient, and one row for each feature."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..tables import column_key
+from .audit import Audit
+from .barcodes import NORMAL, UNSTATED, Sample, identify, loose_key
+from .columns import NOT_MEASURED
+from .matrix import Matrix
+
+# The limits of R's impute.knn.
+MAX_MISSING_IN_SAMPLE, MAX_MISSING_IN_FEATURE = 0.8, 0.5
+_READ_SUMMARY = re.compile(r"N_(unmapped|multimapping|noFeature|ambiguous)$|X?__[a-z]")
+
+
+class Samples(NamedTuple):
+    """Rows of a matrix: the tumours by patient, and the normals by their own name."""
+
+    tumours: dict[str, int]
+    normals: dict[str, int]
+
+
+def select_samples(
+    matrix: Matrix, audit: Audit, *, normals: Collection[str] = (), all_normal: bool = False
+) -> Samples:
+    """Sort the samples into tumours and normals, and choose among a patient's replicates.
+
+    `normals` are the loose keys of samples that another table calls normal. With `all_normal`,
+    so is each sample whose barcode does not say otherwise.
+    """
+    samples = []
+    for name, sample in zip(matrix.samples, identify(matrix.samples), strict=True):
+        sample = matrix.described.get(name, sample)
+        if sample.code == UNSTATED and (all_normal or (normals and loose_key(name) in normals)):
+            sample = sample._replace(code=NORMAL)
+        samples.append(sample)
+
+    groups: dict[tuple[bool, str], list[int]] = defaultdict(list)
+    flaws = _flaws(matrix, samples)
+    for row, (name, sample) in enumerate(zip(matrix.samples, samples, strict=True)):
+        if flaws[row]:
+            audit.note("sample", [name], "dropped", flaws[row])
+        elif all_normal and sample.is_tumour:
+            audit.note("sample", [name], "dropped", "a tumour in the file of normal samples")
+        else:
+            groups[sample.is_tumour, sample.patient].append(row)
+
+    chosen = Samples({}, {})
+    for (is_tumour, patient), rows in groups.items():
+        row = _representative(matrix, samples, rows)
+        name = matrix.samples[row]
+        others = [matrix.samples[other] for other in rows if other != row]
+        audit.note("sample", others, "dropped", f"another sample of the patient is used: {name}")
+        if is_tumour:
+            chosen.tumours[patient] = row
+        else:
+            chosen.normals[name] = row
+            audit.note("sample", [name], "set aside", "normal tissue")
+        if samples[row].is_secondary:
+            audit.note("sample", [name], "kept", "not a primary tumour, but the patient has none")
+    return chosen
+
+
+def select_features(matrix: Matrix, rows: list[int], audit: Audit) -> dict[str, int]:
+    """Each feature's column, sorted by name. Of repeats, the highest mean over `rows` is kept."""
+    groups: dict[str, list[int]] = defaultdict(list)
+    for column, name in enumerate(matrix.features):
+        groups[name].append(column)
+    chosen = {}
+    for name, columns in sorted(groups.items()):
+        if name in ("", "?", "---"):
+            audit.note("feature", [name] * len(columns), "dropped", "it has no name")
+        elif _READ_SUMMARY.match(name) or NOT_MEASURED.fullmatch(name.lower()):
+            audit.note("feature", [name], "dropped", "a summary or a label, not a feature")
+        elif len(columns) == 1:
+            chosen[name] = columns[0]
+        else:
+            chosen[name] = max(columns, key=lambda column: _merit(matrix.values[rows, column]))
+            reason = f"given {len(columns)} times; the one with the highest mean is kept"
+            audit.note("feature", [name] * (len(columns) - 1), "dropped", reason)
+    return chosen
+
+
+def take(matrix: Matrix, rows: list[int], columns: list[int]) -> NDArray[np.float64]:
+    """A new array of these rows and columns, laid out alike whichever way the file was."""
+    taken, positions = np.empty((len(rows), len(columns))), np.array(columns, dtype=np.intp)
+    for target, row in zip(taken, rows, strict=True):
+        # Adding zero turns -0.0, which only some formats keep, into 0.0.
+        np.add(matrix.values[row][positions], 0.0, out=target)
+    return taken
+
+
+def _flaws(matrix: Matrix, samples: list[Sample]) -> list[str]:
+    """Why each sample cannot be used, or ""."""
+    missing = np.isnan(matrix.values)
+    shares = missing.mean(axis=1)
+    judges = [row for row, sample in enumerate(samples) if sample.is_tumour and shares[row] < 1]
+    if shares.any():
+        # Features that most tumours lack say nothing about one sample.
+        usual = missing[judges or slice(None)].mean(axis=0) <= MAX_MISSING_IN_FEATURE
+        shares = missing[:, usual].mean(axis=1) if usual.any() else shares
+    constant = np.fmax.reduce(matrix.values, axis=1) == np.fmin.reduce(matrix.values, axis=1)
+
+    def flaw(row: int) -> str:
+        name, sample = matrix.samples[row], samples[row]
+        if shares[row] > MAX_MISSING_IN_SAMPLE:
+            return f"{shares[row]:.0%} of its values are missing"
+        if not name or NOT_MEASURED.fullmatch(column_key(name)):
+            return "a summary or a row without a name, not a sample"
+        if constant[row] and len(matrix.features) >= 10:
+            return "all of its values are the same"
+        if not (sample.is_tumour or sample.is_normal):
+            return f"sample type {sample.code} is neither a tumour nor normal tissue"
+        return ""
+
+    return [flaw(row) for row in range(len(samples))]
+
+
+def _representative(matrix: Matrix, samples: list[Sample], rows: list[int]) -> int:
+    """Primary before other tumours, the first vial, the last aliquot, then the highest mean."""
+    best = min(samples[row].precedence for row in rows)
+    rows = [row for row in rows if samples[row].precedence == best]
+    first = matrix.values[rows[0]]
+    if samples[rows[0]].code == UNSTATED and not all(
+        np.array_equal(first, matrix.values[row], equal_nan=True) for row in rows[1:]
+    ):
+        raise InputError(
+            f"{matrix.source} has {samples[rows[0]].patient} {len(rows)} times, with different "
+            "values, and nothing says which is the tumour. Keep one, or give them different names."
+        )
+    if len(rows) == 1:
+        return rows[0]
+    by_name = np.argsort(matrix.features, kind="stable")
+    return max(
+        rows,
+        key=lambda row: (
+            samples[row].aliquot,
+            _merit(matrix.values[row][by_name]),
+            matrix.samples[row],
+        ),
+    )
+
+
+def _merit(values: NDArray[np.float64]) -> tuple[bool, float, bytes]:
+    """Orders replicates by their mean, those mostly missing last, and ties by the values."""
+    present = np.sort(values[~np.isnan(values)])
+    mean = float(present.mean()) if len(present) else -np.inf
+    return len(present) >= (1 - MAX_MISSING_IN_FEATURE) * len(values), mean, values.tobytes()

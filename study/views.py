@@ -1,0 +1,166 @@
+"""From the matrix of a file to a view that is ready for analysis."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.imputation import impute
+from ..analysis.preparation import (
+    Preparation,
+    Values,
+    detect_scale,
+    filter_features,
+    plan_preparation,
+    to_log_scale,
+)
+from ..loaders.cohorts.audit import Audit, some
+from ..loaders.cohorts.matrix import Matrix
+from ..loaders.cohorts.selection import MAX_MISSING_IN_FEATURE, select_features, take
+from ..loaders.errors import InputError
+from .cohort import View
+
+log = logging.getLogger(__name__)
+
+
+def extract(matrix: Matrix, rows: Mapping[str, int], audit: Audit) -> pd.DataFrame:
+    """These samples x the matrix's features, both sorted by name, in memory of its own."""
+    samples = sorted(rows)
+    positions = [rows[sample] for sample in samples]
+    features = select_features(matrix, positions, audit)
+    values = take(matrix, positions, list(features.values()))
+    for sample, row in zip(samples, values, strict=True):
+        if (infinite := np.isinf(row)).any():
+            if (row == np.inf).any():
+                feature = list(features)[int((row == np.inf).argmax())]
+                raise InputError(f"{matrix.source}: {feature} is infinite in {sample}. Correct it.")
+            # The log of zero: as low as anything that was measured in the sample.
+            row[infinite] = np.fmin.reduce(row[~infinite], initial=np.nan)
+    return _frame(values, pd.Index(samples, name="sample"), pd.Index(features, name="feature"))
+
+
+def prepare_view(
+    source: str,
+    raw: pd.DataFrame,
+    audit: Audit,
+    *,
+    scale: str | None,
+    platform: str | None,
+    filter: bool,
+) -> View:
+    """Put the tumours of `extract` on the log scale, in place; impute; filter."""
+    values, name = raw.to_numpy(), audit.input
+    missing = np.isnan(values).mean(axis=0)
+    empty = missing > MAX_MISSING_IN_FEATURE
+    if empty.all():
+        raise InputError(f"{source} has no feature with values for half of the patients.")
+    preparation = plan_preparation(values, name, scale=scale, platform=platform, filter=filter)
+    if empty.any():
+        for feature, share in zip(raw.columns[empty], missing[empty], strict=True):
+            audit.note("feature", [feature], "dropped", f"{share:.0%} of its values are missing")
+        values = values.compress(~empty, axis=1)
+    patients, features = raw.index, raw.columns[~empty]
+    _check_scale(source, values, preparation)
+    counts = _counts(values, patients, features) if preparation.scale == "counts" else None
+    to_log_scale(values, preparation)
+    impute(values)
+    audit.note("feature", raw.columns[~empty & (missing > 0)], "imputed", "it has missing values")
+
+    reasons = filter_features(values, preparation, empty=int(empty.sum()))
+    for reason in set(reasons) - {""}:
+        audit.note("feature", features[reasons == reason], "filtered", reason)
+    keep = pd.Series(reasons == "", index=features, name="keep")
+    summary = f"{_SCALE_NAMES[preparation.scale]}, {preparation.platform}"
+    if not keep.any():
+        raise InputError(
+            f"{source}: no feature passes the filter for {summary}. "
+            "Give --no-filter, or correct --scale or --platform."
+        )
+    gaps = f"; {empty.sum():,} almost empty, {missing[~empty].mean():.1%} of values imputed"
+    log.info(
+        "%s: %s; %s of %s features pass the filter%s.",
+        *(name, summary, f"{keep.sum():,}", f"{len(empty):,}", gaps if missing.any() else ""),
+    )
+    return View(_frame(values, patients, features), keep, preparation, counts=counts)
+
+
+def with_normals(view: View, source: str, raw: pd.DataFrame) -> View:
+    """The view with these normal samples, prepared like its tumours."""
+    normals = prepare_alike(view, source, raw, view.preparation)
+    values = normals.to_numpy()
+    impute(values)
+    counts = None
+    if view.counts is not None:
+        counts = _counts(
+            raw.reindex(columns=normals.columns).to_numpy(), raw.index, normals.columns
+        )
+    return replace(view, normals=_frame(values, raw.index, normals.columns), normal_counts=counts)
+
+
+def prepare_alike(
+    view: View, source: str, raw: pd.DataFrame, preparation: Preparation
+) -> pd.DataFrame:
+    """Other samples on the view's scale and with its features, NaN where they lack one."""
+    features = view.values.columns
+    present = features.isin(raw.columns)
+    if not present.any():
+        raise InputError(
+            f"{source} has none of the cohort's features ({some(features)}): it has "
+            f"{some(raw.columns)}. Both must use the same kind of name."
+        )
+    values = np.array(raw.reindex(columns=features), order="C")
+    coverage = 1.0
+    if preparation.scale == "counts" and not present.all():
+        abundance = np.exp2(view.values.to_numpy().mean(axis=0)) - 1
+        coverage = abundance[present].sum() / abundance.sum()
+    to_log_scale(values, preparation, coverage=coverage)
+    return _frame(values, raw.index, features)
+
+
+def require_same_scale(
+    source: str, raw: pd.DataFrame, preparation: Preparation, remedy: str
+) -> None:
+    """Refuse samples that cannot be on the scale of the cohort's input."""
+    values = raw.to_numpy()
+    found, expected = detect_scale(values), preparation.scale
+    # A few samples cannot show that they are standardised, and scaling for depth twice is harmless.
+    fits = {"zscore": np.nanmean(values < 0) > 0.1, "counts": found == "linear"}
+    if found != expected and not fits.get(expected):
+        raise InputError(
+            f"{source} holds {_SCALE_NAMES[found]}, but the cohort's input held "
+            f"{_SCALE_NAMES[expected]}. {remedy}."
+        )
+
+
+_SCALE_NAMES = {
+    "counts": "raw counts",
+    "linear": "linear values",
+    "log": "log values",
+    "zscore": "z-scores",
+}
+
+
+def _check_scale(source: str, values: Values, preparation: Preparation) -> None:
+    """Refuse a scale that the user has stated and the values rule out."""
+    if preparation.scale in ("counts", "linear") and np.fmin.reduce(values, axis=None) < 0:
+        found = detect_scale(values)
+        if found != "linear" or preparation.scale == "counts":
+            raise InputError(
+                f"{source} has negative values, so it does not hold "
+                f"{_SCALE_NAMES[preparation.scale]}. Correct --scale; it looks like {found}."
+            )
+
+
+def _counts(values: Values, samples: pd.Index, features: pd.Index) -> pd.DataFrame | None:
+    """A copy of complete counts, in half the memory where that loses nothing."""
+    if np.isnan(values).any():
+        return None
+    small = values.astype(np.float32)
+    exact = all(map(np.array_equal, small, values))
+    return _frame(small if exact and values.size > 5e7 else values.copy(), samples, features)
+
+
+def _frame(values: np.ndarray, samples: pd.Index, features: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(values, index=samples, columns=features, copy=False)
