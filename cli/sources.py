@@ -137,3 +137,40 @@ def sources(
         print_table(table.iloc[0].rename_axis("field").reset_index(name="value"), format)
     else:
         print_table(table[_COUNTS], format)
+
+
+@app.command(rich_help_panel=BUILD)
+def fetch(
+    names: Annotated[
+        list[str] | None, Argument(metavar="[SOURCE]...", help="Only these databases.")
+    ] = None,
+    tcga: Annotated[
+        str | None, Option(metavar="COHORT", help="A TCGA cohort instead, such as BRCA.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The cache. By default in your data folder.")
+    ] = None,
+    refresh: Annotated[bool, Option("--refresh", help="Download what is cached again.")] = False,
+    mirror: Annotated[
+        str | None,
+        Option(envvar="REGFUSE_MIRROR", metavar="URL", help="A server with a copy of a cache."),
+    ] = None,
+) -> None:
+    """Download the databases and print the path of their manifest, or download a TCGA cohort."""
+    import shlex
+
+    from ..loaders.errors import InputError
+    from ..study.fetching import fetch_sources, fetch_tcga
+
+    if tcga is None:
+        manifest = fetch_sources(names or (), folder=out, mirror=mirror, refresh=refresh)
+        print(manifest)
+        command = ["load", str(manifest)]
+    elif names:
+        raise InputError("Fetch a cohort and databases with one command each.")
+    else:
+        files = fetch_tcga(tcga, folder=out, mirror=mirror, refresh=refresh)
+        print(*files.values(), sep="\n")
+        inputs = [word for part, file in files.items() for word in (f"--{part}", str(file))]
+        command = ["subtype", *inputs, "--out", f"{tcga.lower()}-study"]
+    typer.echo(f"Next: regfuse {shlex.join(command)}", err=True)

@@ -110,7 +110,8 @@ class Resolver:
         loci = pd.concat([found[found["owner"] >= len(self.molecules)], parents])
         loci = loci.sort_values(["query", "owner"])
         table = self._precursors[["id", "name", "chromosome", "start", "end", "strand"]]
-        return _beside(queries, loci["query"], table, loci["owner"] - len(self.molecules))
+        loci = _beside(queries, loci["query"], table, loci["owner"] - len(self.molecules))
+        return loci[loci["chromosome"] != ""].reset_index(drop=True)
 
     def lookup(self, name: str) -> pd.DataFrame:
         """``id name kind`` for a name that someone typed, such as miR-21, p53 or 7157."""
@@ -151,13 +152,14 @@ class Resolver:
         )
 
         hits = self._search(parts, mature > hairpin)
-        missed = np.setdiff1d(np.arange(len(parts)), hits["part"], assume_unique=False)
+        missed = np.setdiff1d(np.arange(len(parts)), hits["part"])
         if len(missed):
-            again = self._search(
-                pa.concat_arrays(_respellings(parts.take(missed))), mature > hairpin
-            )
+            spellings = _respellings(parts.take(missed))
+            again = self._search(pa.concat_arrays(spellings), mature > hairpin)
             spelling, position = np.divmod(again["part"].to_numpy(), len(missed))
-            again = _lowest(again.assign(part=missed[position], rank=spelling), "part")
+            # The last turns E2F-1 into E2F1, which is safe only if that is an approved symbol.
+            safe = (spelling < len(spellings) - 1) | (again["role"] == _NAME)
+            again = _lowest(again.assign(part=missed[position], rank=spelling)[safe], "part")
             hits = pd.concat([hits, again])
 
         votes = pd.DataFrame(
@@ -201,7 +203,10 @@ def _respellings(names: pa.Array) -> list[pa.Array]:
     dashed = replace(replace(bare, r"\.$", "*"), "[._‐‑–]", "-")  # noqa: RUF001
     prefixed = replace(dashed, r"(?i)^\[?(?:has-|hsa-)?(mir|let)-?(\d[^\]]*)\]?$", r"hsa-\1-\2")
     stem = pc.replace_substring(replace(bare, r"^([A-Z].*)\.\d+$", r"\1"), ".", "-")
-    return [bare, dashed, prefixed, stem]
+    joined = pc.replace_substring(bare, "-", "")
+    for greek, latin in (("\u03b1", "A"), ("\u03b2", "B"), ("\u03b3", "G")):
+        joined = pc.replace_substring(joined, greek, latin)
+    return [bare, dashed, prefixed, stem, joined]
 
 
 def _why_unknown(name: str) -> str:

@@ -47,7 +47,7 @@ def load_sources(store: Store, sources: Sequence["Source"]) -> list[Release]:
                 raise InputError(f"{file} is not a file. Check the path given for {source.name}.")
     stored = {release.source: replace(release, loaded_at="") for release in store.releases()}
     contents = {
-        source.name: name_content(*FORMATS[source.format].read(source.files), _release(source))
+        source.name: name_content(FORMATS[source.format].read(source.files), _release(source))
         for source in sources
         if source.name in AUTHORITIES
     }

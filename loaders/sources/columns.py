@@ -129,15 +129,19 @@ def _numbers(cells: pa.Array, path: Path, lines: np.ndarray) -> pa.Array:
 
 def constant(text: str, index: pd.Index) -> pd.Series:
     """A categorical column with the same text in every row."""
-    return pd.Series(pd.Categorical.from_codes(np.zeros(len(index), np.int8), [text]), index)
+    return _coded([text], np.zeros(len(index), np.int8), index)
+
+
+def _coded(values: list, codes: np.ndarray, index: pd.Index) -> pd.Series:
+    column = pd.Series(values)
+    column = column.astype("category") if column.dtype == object else column
+    return pd.Series(column.array.take(codes), index)
 
 
 def recode(column: pd.Series, rule: Callable[[str], object]) -> pd.Series:
     """The rule's value for each cell of a categorical column; text stays categorical."""
-    values = pd.Series([rule(cell) for cell in column.cat.categories])
-    if values.dtype == object:
-        values = values.astype("category")
-    return pd.Series(values.array.take(column.cat.codes.to_numpy()), column.index)
+    values = [rule(cell) for cell in column.cat.categories]
+    return _coded(values, column.cat.codes.to_numpy(), column.index)
 
 
 def matches(column: pd.Series, pattern: str) -> pd.Series:
@@ -148,8 +152,7 @@ def matches(column: pd.Series, pattern: str) -> pd.Series:
 
 def either(condition: pd.Series, yes: str, no: str) -> pd.Series:
     """A categorical column of one text where the condition holds, and another where not."""
-    codes = condition.to_numpy(np.int8)
-    return pd.Series(pd.Categorical.from_codes(codes, [no, yes]), condition.index)
+    return _coded([no, yes], condition.to_numpy(np.int8), condition.index)
 
 
 def not_human(*species: pd.Series) -> pd.Series:
@@ -158,11 +161,14 @@ def not_human(*species: pd.Series) -> pd.Series:
     return pd.Series(np.logical_or.reduce(foreign), species[0].index)
 
 
-def sign_of(word: str) -> int:
+def sign_of(text: str) -> int:
     """1 for the ways to say activation, -1 for repression, and 0 for neither or both."""
-    word = word.lower()
-    up = re.search(r"(?<!in)(?<!de)activ|\bup|induc|positive|stimul|promot|^\+|^1(\.0+)?$", word)
+    # The sign of a loop is not that of its edge.
+    text = re.sub(r"express|(positive|negative) (feedback|regulatory)", "", text.lower())
+    up = re.search(
+        r"(?<!in)(?<!de)activ|\bup|induc|positive|stimul|promot|^\+$|^\+?[0.,]*[1-9]", text
+    )
     down = re.search(
-        r"press|down|inhib|negative|silenc|(in|de)activ|^-1?(\.0+)?$", word.replace("express", "")
+        r"press|down|inhib|negative|silenc|(in|de)activ|^[-\u2212]([0.,]*[1-9]|$)", text
     )
     return bool(up) - bool(down)

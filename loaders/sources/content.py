@@ -10,6 +10,7 @@ from pandas.api.types import union_categoricals
 
 from ...graphstore.model import Release, SourceContent
 from ..identifiers import Resolver
+from .columns import constant
 from .format import Factors, GeneSets, Names, Pairs
 from .ledger import Ledger, Sheet
 from .merging import merge_rows
@@ -17,8 +18,9 @@ from .merging import merge_rows
 SELF_INTERACTION = "interaction with itself"
 
 
-def name_content(names: Names, release: Release) -> SourceContent:
+def name_content(parts: Iterable[Names], release: Release) -> SourceContent:
     """The content of HGNC or miRBase, which need no resolver."""
+    (names,) = parts
     ledger = Ledger()
     ledger.read = names.rows_read
     ledger.dropped.update({reason: count for reason, count in names.dropped.items() if count})
@@ -117,7 +119,7 @@ def _take(field: Any, entries: np.ndarray) -> Any:
     if isinstance(field, pd.Series):
         return field.to_numpy()[entries] if field.dtype != "category" else field.array[entries]
     if isinstance(field, str):
-        return pd.Categorical.from_codes(np.zeros(len(entries), np.int8), pd.Index([field]))
+        return constant(field, pd.RangeIndex(len(entries))).array
     return np.full(len(entries), field)
 
 

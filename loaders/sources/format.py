@@ -67,7 +67,7 @@ class Names:
 
 @dataclass(frozen=True)
 class Download:
-    """What `regfuse fetch` gets: the addresses of one release's files."""
+    """What `regfuse fetch` gets: a release's files. One without a name takes the day's date."""
 
     release: str
     urls: tuple[str, ...]

@@ -12,25 +12,29 @@ from .format import Download, Format, GeneSets
 
 # Reactome's R-HSA-164843, GO:0006915, KEGG's hsa04110 and WikiPathways' WP254.
 _PATHWAY_ID = re.compile(r"R-[A-Z]{3}-\d+|GO:\d+|hsa\d{5}|WP\d+")
+# Reactome's sets hold the genes of viruses and bacteria too, some of which would pass for human:
+# tat for TAT, UL11 for the ribosome's uL11, NA for a former symbol of XK.
+_PATHOGEN = re.compile(r"\d*[a-z]\w*|(U[LS]|TR[MSX]|NEC|PB)\d+[AB]?|HN|MCP|NA|NP|PA|SCP")
 
 
 def read_gmt(path: Path) -> pd.DataFrame:
-    """``pathway pathway_name name`` for each member as it is written, indexed by line."""
-    rows = [row for row in read_rows(path) if not row.cells[0].startswith("#")]
-    members = [
-        (row.line, id if _PATHWAY_ID.fullmatch(id) else title, title, name)
-        for row in rows
-        if any(row.cells[2:])
-        for title, id, *names in [row.cells]
-        for name in dict.fromkeys(filter(None, names))
-    ]
+    """``pathway pathway_name name`` for each member, indexed by line."""
+    members = []
+    for row in read_rows(path):
+        title, id, *names = (*row.cells, "")
+        if not title.startswith("#"):
+            pathway = id if _PATHWAY_ID.fullmatch(id) else title
+            members += [(row.line, pathway, title, name) for name in dict.fromkeys(names) if name]
     if not members:
         raise InputError(
             f"{path} is not a GMT file: no line has a name, a description and genes between tabs."
         )
-    return pd.DataFrame(members, columns=["line", "pathway", "pathway_name", "name"]).set_index(
-        "line"
-    )
+    table = pd.DataFrame(members, columns=["line", "pathway", "pathway_name", "name"])
+    foreign = table["name"].isin(list(filter(_PATHOGEN.fullmatch, table["name"].unique())))
+    # Where most names look so, the file is in lower case or has Entrez ids.
+    if foreign.mean() < 0.5:
+        table.loc[foreign & table["pathway"].str.startswith("R-HSA-"), "name"] += " (pathogen)"
+    return table.set_index("line")
 
 
 def read(files: list[Path]) -> Iterator[GeneSets]:
@@ -43,7 +47,5 @@ REACTOME_PATHWAYS = Format(
     read,
     url="https://reactome.org/download-data",
     terms="CC0",
-    download=Download(
-        "current", ("https://reactome.org/download/current/ReactomePathways.gmt.zip",)
-    ),
+    download=Download("", ("https://reactome.org/download/current/ReactomePathways.gmt.zip",)),
 )

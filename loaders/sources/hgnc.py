@@ -46,7 +46,7 @@ FORMAT = Format(
     url="https://www.genenames.org/download/",
     terms="Free to all",
     download=Download(
-        "current",
+        "",
         (
             "https://storage.googleapis.com/public-download-files/hgnc/tsv/tsv/hgnc_complete_set.txt",
         ),

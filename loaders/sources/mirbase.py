@@ -35,22 +35,25 @@ def read(files: list[Path]) -> Iterator[Names]:
     human = aliases[aliases["names"].str.contains("hsa-")]
     history = {id: names.strip(";").split(";") for id, names in human.to_numpy()}
     current = dict(zip(loci["id"], loci["name"], strict=True))
-    # Older cohorts and databases measure mature forms that miRBase has since withdrawn. They stay
-    # molecules, unless their name has passed to one that is current.
+    # Older cohorts and databases have entries that miRBase has since withdrawn. They stay, unless
+    # their name has passed to another.
     taken = {name for id in current for name in (current[id], *history.get(id, ()))}
-    for id, names in history.items():
-        if id not in current and id.startswith("MIMAT") and names[-1] not in taken:
-            current[id] = names[-1]
+    withdrawn = {
+        id: names[-1]
+        for id, names in history.items()
+        if id not in current and names[-1] not in taken
+    }
+    current |= withdrawn
     older = {id: "|".join(n for n in history.get(id, ()) if n != current[id]) for id in current}
 
-    matures = [(id, name, older[id]) for id, name in current.items() if id.startswith("MIMAT")]
-    molecules = pd.DataFrame(matures, columns=["id", "name", "previous"])
-    molecules.insert(2, "kind", "miRNA")
+    matures = [(id, name, "miRNA", older[id]) for id, name in current.items() if "MAT" in id]
+    molecules = pd.DataFrame(matures, columns=["id", "name", "kind", "previous"])
     forms = loci.drop_duplicates(["id", "parent"]).groupby("parent")["id"].agg("|".join)
-    precursors = loci[loci["id"].isin(forms.index)].drop_duplicates("id").drop(columns="parent")
-    precursors = precursors.assign(
-        aliases=precursors["id"].map(older), matures=precursors["id"].map(forms)
+    placed = (
+        loci.drop_duplicates("id").drop(columns="parent").join(forms.rename("matures"), on="id")
     )
+    precursors = pd.concat([placed, _unplaced(withdrawn, molecules)]).dropna(subset="matures")
+    precursors["aliases"] = precursors["id"].map(older)
     known = {*molecules["id"], *precursors["id"]}
     dropped = {
         OTHER_SPECIES: len(aliases) - len(human),
@@ -59,6 +62,19 @@ def read(files: list[Path]) -> Iterator[Names]:
     }
     rows = len(loci) + len(aliases)
     yield Names(molecules.assign(aliases="", xrefs=""), precursors, rows, len(known), dropped)
+
+
+def _unplaced(withdrawn: dict[str, str], molecules: pd.DataFrame) -> pd.DataFrame:
+    """Precursors without a locus, whose mature forms are told by miRBase's rule for names."""
+    stems = molecules["name"].str.lower().str.replace("-[35]p$", "", regex=True)
+    forms = molecules["id"].groupby(stems).agg("|".join)
+    rows = [
+        (id, name, "", 0, 0, "", forms.get(name, forms.get(name.rpartition("-")[0])))
+        for id, name in withdrawn.items()
+        if "MAT" not in id
+    ]
+    columns = ["id", "name", "chromosome", "start", "end", "strand", "matures"]
+    return pd.DataFrame(rows, columns=columns).astype({"start": int, "end": int})
 
 
 def _loci(rows: pd.DataFrame, file: Path) -> pd.DataFrame:
@@ -88,7 +104,7 @@ FORMAT = Format(
     url="https://mirbase.org/download/",
     terms="CC0",
     download=Download(
-        "current",
+        "",
         (
             "https://mirbase.org/download/hsa.gff3",
             "https://mirbase.org/download/CURRENT/aliases.txt",

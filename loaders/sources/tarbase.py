@@ -36,7 +36,24 @@ V8 = Layout(
         "effect": "up_down",
     },
 )
-V6 = Headless(
+# Version 6 has a column for each kind of assay, which holds its result.
+_ASSAYS = {
+    "Reporter gene": "reporter_gene",
+    "Northern blot": ("nothern_blot", "northern_blot"),
+    "Western blot": "western_blot",
+    "qPCR": "qPCR",
+    "Proteomics": "proteomics",
+    "Microarray": "microarray",
+    "Sequencing": "sequencing",
+    "Degradome": "degradome_seq",
+    "Other": "other",
+}
+V6 = Layout(
+    _TITLE,
+    required={"accession": "miRNA-mimat", "ensembl": "ensgid", "symbol": "gene-name"},
+    optional={"mirna": "miRNA-name", **_ASSAYS},
+)
+V6_RENAMED = Headless(
     _TITLE,
     {"accession": 0, "mirna": 1, "ensembl": 2, "symbol": 3},
     {"accession": r"MIMAT\d+|'?CUSTOM'?|\\N", "mirna": r".*(mir|let|lin).*"},
@@ -48,27 +65,38 @@ _DIRECT_ASSAY = r"luciferase|reporter|blot|pcr|elisa|immuno(histo|cyto|fluor|sta
 
 def read(files: list[Path]) -> Iterator[Pairs]:
     for file in files:
-        rows = read_columns(file, V9, V8, V6)
-        mirna = [rows[field] for field in ("mirna", "accession") if field in rows]
-        gene = [_untagged(rows["symbol"]), _untagged(rows["ensembl"])]
+        rows = read_columns(file, V9, V8, V6, V6_RENAMED)
         if "method" not in rows:
-            foreign = matches(rows["mirna"], r"^(?!hsa)[a-z\d]{3,4}-(mir|let|lin)")
-            yield Pairs(file, mirna, gene, HIGH_THROUGHPUT, drop={OTHER_SPECIES: foreign})
-            continue
+            rows = _as_version_8(rows)
         drop = {OTHER_SPECIES: not_human(rows["species"])}
         if "result" in rows:
             drop[NEGATIVE] = matches(rows["result"], "^negative$")
         yield Pairs(
             file,
-            mirna,
-            gene,
+            [rows[field] for field in ("mirna", "accession") if field in rows],
+            [_untagged(rows["symbol"]), _untagged(rows["ensembl"])],
             either(matches(rows["method"], _DIRECT_ASSAY), VALIDATED, HIGH_THROUGHPUT),
-            sign=recode(rows["effect"], sign_of),
+            sign=recode(rows["effect"], sign_of) if "effect" in rows else 0,
             score=rows.get("score", float("nan")),
             methods=rows["method"],
             pmids=rows.get("pmids", ""),
             drop=drop,
         )
+
+
+def _as_version_8(rows: pd.DataFrame) -> pd.DataFrame:
+    """Version 6's rows with a species, the assays that gave a positive result, and a verdict."""
+    results = pd.DataFrame(
+        {assay: recode(rows[assay], sign_of) for assay in _ASSAYS if assay in rows}, rows.index
+    )
+    assays = ["|".join(results.columns[row]) for row in results.to_numpy() > 0]
+    refuted = (results < 0).any(axis=1) & ~(results > 0).any(axis=1)
+    foreign = matches(rows["mirna"], r"^(?!hsa)[a-z\d]{3,4}-(mir|let|lin)")
+    return rows.assign(
+        species=either(foreign, "other", "human"),
+        method=pd.Categorical(assays),
+        result=either(refuted, "negative", "positive"),
+    )
 
 
 def _untagged(column: pd.Series) -> pd.Series:
