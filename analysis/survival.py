@@ -1,9 +1,7 @@
 """Survival by group: Kaplan-Meier curves, and the log-rank test by chi-square and permutation."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +11,7 @@ from scipy.special import betaincinv, chdtrc
 
 from .arrays import Floats, Integers
 from .errors import AnalysisError
+from .tasks import Mapper
 
 _BATCH = 2_500
 
@@ -51,7 +50,7 @@ def permutation_logrank(
     least: int = 10_000,
     most: int = 1_000_000,
     seed: int = 0,
-    mapper: Callable[[Callable[[Any], int], list[Any]], Iterable[int]] = map,
+    mapper: Mapper = map,
 ) -> PermutationTest:
     """The log-rank p-value from permuted labels (Rappoport and Shamir 2018).
 
@@ -115,7 +114,7 @@ def checked_survival(time: ArrayLike, event: ArrayLike) -> tuple[Floats, Integer
 def _risk_sets(
     time: ArrayLike, event: ArrayLike, groups: ArrayLike
 ) -> tuple[Integers, Integers, Integers]:
-    """Group codes in order of falling time, then for each time of death the numbers at risk and dead.
+    """Group codes by falling time, and the numbers at risk and dead at each time of death.
 
     Among equal times the dead come last, so a risk set is a prefix that ends with its deaths.
     """

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from threading import current_thread, main_thread
 
 import numba
 
@@ -10,8 +11,10 @@ _WORTH_THREADS = 100_000
 
 
 def thread_count(cells: int) -> int:
-    """Threads for a job of this size. NUMBA_NUM_THREADS, which joblib's workers set, caps it."""
-    return int(getattr(numba.config, "NUMBA_NUM_THREADS")) if cells > _WORTH_THREADS else 1  # noqa: B009
+    """Threads for a job of this size: NUMBA_NUM_THREADS, or one inside another's worker thread."""
+    if cells < _WORTH_THREADS or current_thread() is not main_thread():
+        return 1
+    return vars(numba.config)["NUMBA_NUM_THREADS"]
 
 
 def in_blocks(job: Callable[[slice], object], rows: int, *, width: int) -> None:

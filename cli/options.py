@@ -30,6 +30,14 @@ OverwriteOption = Annotated[
     bool, Option("--overwrite", help="Replace what an earlier run wrote to --out.")
 ]
 
+CovariateOption = Annotated[
+    list[str] | None,
+    Option("--covariate", metavar="COLUMN", help="Adjust hazard ratios for it; repeatable."),
+]
+BatchOption = Annotated[
+    str | None, Option("--batch", metavar="COLUMN", help="Check the subtypes against this batch.")
+]
+
 _EDGES = "Which edges count"
 SourceOption = Annotated[
     list[str] | None,

@@ -2,10 +2,13 @@
 
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from ..study.results import Study
 
 
 class Format(StrEnum):
@@ -23,12 +26,29 @@ def print_table(table: "pd.DataFrame", format: Format, *, limit: int | None = No
     elif format is Format.JSON:
         import json
 
-        rows = table.astype(object).where(table.notna(), None).to_dict("records")
+        rows = table.astype(object).replace({float("nan"): None}).to_dict("records")
         print(json.dumps(rows, ensure_ascii=False, default=str))
     else:
         _print_aligned(table.iloc[:limit])
         if limit is not None and len(table) > limit:
             print(f"{limit:,} of {len(table):,} rows; --format tsv gives all.", file=sys.stderr)
+
+
+def print_study(study: "Study", out: Path) -> None:
+    """Print a study's groups, its log-rank test, and where to read on."""
+    from ..report.words import group_name, p_value, permutation_p
+
+    patients = study.tables["subtypes"].groupby("subtype")
+    means = patients[[c for c in ("silhouette", "confidence") if c in study.tables["subtypes"]]]
+    table = means.mean().round(2)
+    table.insert(0, "patients", patients.size())
+    table.insert(0, "group", [group_name(study, subtype) for subtype in table.index])
+    _print_aligned(table)
+    if study.summary.get("logrank_p") is not None:
+        chi_square = p_value(study.summary["logrank_p"])
+        print(f"\nLog-rank p {permutation_p(study)} by permutation ({chi_square} by chi-square).")
+    report = out / "report.html"
+    print(f"Report: {report}" if report.exists() else f"Subtypes: {out / 'subtypes.tsv'}")
 
 
 def _print_aligned(table: "pd.DataFrame") -> None:

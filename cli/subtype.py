@@ -1,5 +1,111 @@
 """Commands that find subtypes and rank features."""
 
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
 import typer
 
+from .cohort_options import CohortOptions, expand_options
+from .options import (
+    ANALYSE,
+    ASK,
+    BatchOption,
+    CovariateOption,
+    EvidenceOption,
+    FormatOption,
+    MinSourcesOption,
+    OutOption,
+    OverwriteOption,
+    SeedOption,
+    SourceOption,
+    StoreOption,
+    edge_filter,
+)
+from .output import Format, print_study, print_table
+
 app = typer.Typer()
+
+
+def _method(*names: str, **settings: Any) -> Any:
+    return typer.Option(*names, rich_help_panel="Method", **settings)
+
+
+@app.command(rich_help_panel=ANALYSE)
+@expand_options
+def subtype(
+    files: CohortOptions,
+    out: OutOption,
+    k: Annotated[
+        int | None, _method("-k", help="How many subtypes; by default, by eigengap.")
+    ] = None,
+    beta: Annotated[float, _method(min=0, max=1, help="The network's share of a weight.")] = 0.8,
+    ranking: Annotated[
+        Path | None, _method(metavar="FILE", help="Ranks (name, rank) in place of the store's.")
+    ] = None,
+    distance: Annotated[
+        Literal["euclidean", "squared"], _method(help="squared reproduces CancerSubtypes.")
+    ] = "euclidean",
+    neighbours: Annotated[int, _method(min=2, help="Nearest patients in kernel and fusion.")] = 20,
+    mu: Annotated[float, _method(help="The kernel's width.")] = 0.5,
+    iterations: Annotated[int, _method(min=0, help="Rounds of fusion.")] = 20,
+    covariate: CovariateOption = None,
+    batch: BatchOption = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Stop after subtypes, silhouettes and log-rank test.")
+    ] = False,
+    overwrite: OverwriteOption = False,
+    seed: SeedOption = 0,
+    store: StoreOption = None,
+    source: SourceOption = None,
+    evidence: EvidenceOption = None,
+    min_sources: MinSourcesOption = 1,
+) -> None:
+    """Find a cohort's subtypes, test them, and write a study folder with its report."""
+    from contextlib import nullcontext
+
+    from ..graphstore.store import open_store
+    from ..report.page import write_study
+    from ..study import subtyping
+    from ..study.staging import check_target
+
+    check_target(out, overwrite=overwrite)
+    edges = edge_filter(source, evidence, min_sources)
+    with nullcontext() if ranking and not store else open_store(store) as graph:
+        study = subtyping.subtype(
+            files.read(),
+            graph,
+            k=k,
+            ranking=ranking,
+            edges=edges,
+            beta=beta,
+            neighbours=neighbours,
+            mu=mu,
+            iterations=iterations,
+            distance=distance,
+            covariates=covariate or (),
+            batch=batch,
+            quick=quick,
+            seed=seed,
+        )
+    write_study(study, out, overwrite=overwrite, report=not quick)
+    print_study(study, out)
+
+
+@app.command(rich_help_panel=ASK)
+@expand_options
+def rank(
+    files: CohortOptions,
+    format: FormatOption = Format.TABLE,
+    store: StoreOption = None,
+    source: SourceOption = None,
+    evidence: EvidenceOption = None,
+    min_sources: MinSourcesOption = 1,
+) -> None:
+    """Rank the whole network, or a cohort's subgraph, by PageRank."""
+    from ..graphstore.store import open_store
+    from ..study import network
+
+    edges = edge_filter(source, evidence, min_sources)
+    with open_store(store) as graph:
+        table = network.rank(graph, files.read() if files.views else None, edges=edges)
+    print_table(table, format, limit=30)
