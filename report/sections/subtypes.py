@@ -1,0 +1,82 @@
+"""The subtypes themselves: their sizes, their silhouettes and the patients' similarity."""
+
+from functools import partial
+
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+
+from ...study.results import Study
+from ..blocks import Figure, Section, Table
+from ..heatmap import colour_bar, group_strip
+from ..style import INK, colour, new_figure
+from ..words import group_name, group_noun, listing
+
+# A larger cohort's similarity is drawn for an even sample of its patients.
+_MOST_DRAWN = 1200
+
+
+def sections(study: Study) -> list[Section]:
+    if study.k < 2 or study.similarity is None:
+        return []
+    table, noun = study.tables["subtypes"], group_noun(study)
+    widths = table.groupby("subtype")["silhouette"]
+    rows = pd.DataFrame(
+        {
+            noun.capitalize(): [group_name(study, subtype) for subtype in widths.size().index],
+            "Patients": widths.size(),
+            "Core patients": widths.agg(lambda width: (width > 0).sum()).astype(int),
+            "Mean silhouette": widths.mean(),
+        }
+    )
+    mean, core = table["silhouette"].mean(), (table["silhouette"] > 0).mean()
+    finding = f"The {len(table):,} patients fall into {study.k} subtypes, of {listing(rows['Patients'])} patients."
+    if study.summary.get("k_chosen_by") == "eigengap":
+        finding += f" No number was asked for; the eigengap chose {study.k}."
+    blocks = [
+        f"A patient's silhouette width runs from -1 to 1. It is positive for a core patient, who "
+        f"is more similar to their own {noun} than to any other.",
+        Table("subtypes", f"The {noun}s. The file gives each patient's.", rows),
+        Figure(
+            "silhouettes",
+            "Left: the similarity of every pair of patients; a clear subtype is a dark block on "
+            "the diagonal. Right: the same patients' silhouette widths, with their mean dashed.",
+            partial(_draw, study, study.similarity),
+        ),
+    ]
+    trust = (
+        f"The mean silhouette width is {mean:.2f}, and {core:.0%} of the patients are closer to "
+        f"their own {noun} than to any other. It is measured on the similarity that made the "
+        "groups, so it describes them and does not show that they are real."
+    )
+    findings = [finding] if study.summary["command"] == "subtype" else []
+    return [Section(f"The {noun}s", blocks, findings=findings, trust=[trust])]
+
+
+def _draw(study: Study, similarity: np.ndarray) -> matplotlib.figure.Figure:
+    widths = study.tables["subtypes"]["silhouette"].to_numpy()
+    order = np.lexsort((-widths, study.labels))
+    order = order[np.linspace(0, len(order) - 1, min(len(order), _MOST_DRAWN)).astype(int)]
+    labels, shown = study.labels[order], similarity[np.ix_(order, order)]
+    np.fill_diagonal(shown, np.nan)
+    low, high = np.nanquantile(shown, [0.01, 0.98])
+
+    figure = new_figure(5.0)
+    left, right = figure.subplots(1, 2, width_ratios=(2.1, 1), sharey=True)
+    cells = np.nan_to_num(shown, nan=high)
+    left.imshow(cells, cmap="Greys", vmin=low, vmax=high, aspect="auto", interpolation="none")
+    left.set(xticks=[], yticks=[], xlabel="Patients", ylabel="Patients")
+    left.spines[:].set_visible(False)
+    group_strip(left, labels, {subtype: group_name(study, subtype) for subtype in set(labels)})
+    colour_bar(figure, left, "Similarity")
+    for subtype in np.unique(labels):
+        rows = np.flatnonzero(labels == subtype)
+        edges = np.r_[rows, rows[-1] + 1] - 0.5
+        right.stairs(
+            widths[order][rows], edges, orientation="horizontal", fill=True, color=colour(subtype)
+        )
+    right.axvline(widths.mean(), color=INK, linestyle="--", linewidth=0.8)
+    right.set(xlabel="Silhouette width", xlim=(min(0, widths.min()) - 0.02, 1))
+    right.set_ylim(len(order) - 0.5, -0.5)
+    right.spines["left"].set_visible(False)
+    return figure

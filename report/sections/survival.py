@@ -1,0 +1,138 @@
+"""Survival by subtype: curves with numbers at risk, the log-rank test and hazard ratios."""
+
+import re
+from functools import partial
+
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ...analysis.survival import kaplan_meier
+from ...study.outcomes import YEAR, followed
+from ...study.results import Study
+from ..blocks import Block, Figure, Section, Table
+from ..style import colour, new_figure
+from ..words import group_name, group_noun, listing, number, p_value, permutation_p
+
+# With fewer events than this for each group, only a large difference can show.
+_FEW_EVENTS = 15
+
+
+def sections(study: Study) -> list[Section]:
+    if study.k < 2:
+        return []
+    noun = group_noun(study)
+    if study.summary.get("logrank_p") is None:
+        reason = "no survival times were given" if followed(study).empty else "too few events"
+        return [Section("Survival", trust=[f"Survival was not compared: {reason}."])]
+    test, p = study.summary["survival"], study.summary["permutation_p"]
+    verdict = "differs" if p < 0.05 else "does not clearly differ"
+    finding = (
+        f"Survival {verdict} between the {noun}s: log-rank p {permutation_p(study)} by "
+        f"permutation ({p_value(study.summary['logrank_p'])} by chi-square), from "
+        f"{test['events']:,} events in {test['patients']:,} patients."
+    )
+    trust = (
+        f"Survival played no part in forming the {noun}s. Its p-value holds for this one run: if "
+        "you tried several settings and kept the best, it is too small."
+    )
+    if test["events"] < _FEW_EVENTS * study.k:
+        trust += f" With {test['events']} events, only a large difference could show."
+    lower, upper = map(p_value, test["permutation_interval"])
+    blocks: list[Block] = [
+        finding,
+        "The chi-square p-value is too small where events are few or a group is small, so quote "
+        f"the permutation one. After {test['permutations']:,} permutations it lies between "
+        f"{lower if test['permutation_interval'][0] else 0} and {upper} (95% interval).",
+        Figure(
+            "survival",
+            "Kaplan-Meier curves with 95% bands. A tick marks a patient whose follow-up ended "
+            "without an event.",
+            partial(_draw, study),
+        ),
+        *_tables(study),
+    ]
+    methods = [
+        "Survival was estimated by the Kaplan-Meier method and compared by the log-rank test, "
+        f"with the p-value taken from {test['permutations']:,} permutations of the labels."
+    ]
+    if "hazard_ratios" in study.tables:
+        covariates = study.summary["hazard_ratios"]["covariates"]
+        adjusted = f", unadjusted and adjusted for {listing(covariates)}" if covariates else ""
+        methods.append(f"Hazard ratios were estimated by Cox regression{adjusted}.")
+    return [Section("Survival", blocks, findings=[finding], trust=[trust], methods=methods)]
+
+
+def _tables(study: Study) -> list[Block]:
+    blocks: list[Block] = []
+    if (table := study.tables.get("survival")) is not None:
+        rows = {
+            group_noun(study).capitalize(): [group_name(study, each) for each in table["subtype"]],
+            "Patients": table["patients"],
+            "Events": table["events"],
+            "Median (years)": table["median_days"] / YEAR,
+            "Five-year survival (95% interval)": [
+                None if np.isnan(value) else f"{value:.0%} ({lower:.0%} to {upper:.0%})"
+                for value, lower, upper in table[["five_year", "lower", "upper"]].to_numpy()
+            ],
+        }
+        caption = "Survival of each group. A dash: the curve ends before that point."
+        blocks.append(Table("survival", caption, pd.DataFrame(rows)))
+    if (table := study.tables.get("hazard_ratios")) is not None:
+        rows = {
+            "Model": table["model"],
+            "Patients": table["patients"],
+            "Term": [_term(study, term) for term in table["term"]],
+            "Hazard ratio": table["hazard_ratio"],
+            "95% interval": [
+                f"{number(lower)} to {number(upper)}"
+                for lower, upper in table[["lower", "upper"]].to_numpy()
+            ],
+            "p": table["p"].map(p_value),
+        }
+        caption = "Cox models. A ratio above 1 means a higher risk."
+        blocks.append(Table("hazard_ratios", caption, pd.DataFrame(rows)))
+    return [*blocks, *study.summary.get("hazard_ratios", {}).get("notes", [])]
+
+
+def _term(study: Study, term: str) -> str:
+    if pair := re.fullmatch(r"subtype: (\d+) vs (\d+)", term):
+        return " vs ".join(group_name(study, int(each)) for each in pair.groups())
+    return term
+
+
+def _draw(study: Study) -> matplotlib.figure.Figure:
+    patients = followed(study).assign(time=lambda table: table["time"] / YEAR)
+    end = patients["time"].max() or 1.0
+    ticks = np.asarray(MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(0, end))
+    ticks = ticks[(ticks >= 0) & (ticks <= end)]
+    subtypes = sorted(set(patients["subtype"]))
+
+    below = 0.2 * len(subtypes)
+    figure = new_figure(4.4 + below)
+    curves, counts = figure.subplots(2, 1, sharex=True, height_ratios=(3.6, below))
+    for row, subtype in enumerate(subtypes):
+        group, tint = patients.loc[patients["subtype"] == subtype], colour(subtype)
+        curve = kaplan_meier(group["time"], group["event"])
+        name = f"{group_name(study, subtype)} (n = {len(group):,})"
+        curves.step(curve["time"], curve["survival"], where="post", color=tint, label=name)
+        band = curve["time"], curve["lower"], curve["upper"]
+        curves.fill_between(*band, step="post", color=tint, alpha=0.09, linewidth=0)
+        left = curve.loc[curve["censored"] > 0]
+        curves.plot(left["time"], left["survival"], "|", color=tint, markersize=5, mew=0.7)
+        counts.plot(-0.04 * end, row, "s", color=tint, markersize=6, clip_on=False)
+        for tick in ticks:
+            counts.text(tick, row, f"{(group['time'] >= tick).sum():,}", ha="center", va="center")
+    curves.set(ylim=(0, 1.02), xlabel="Years", ylabel="Survival", xticks=ticks)
+    curves.set_xlim(-0.04 * end, 1.02 * end)
+    curves.set_title(f"Log-rank p {permutation_p(study)} by permutation")
+    curves.yaxis.set_major_formatter(PercentFormatter(1))
+    curves.tick_params(labelbottom=True)
+    curves.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    counts.set_title("Patients at risk", fontsize=9)
+    counts.set_yticks(range(len(subtypes)), [group_name(study, each) for each in subtypes])
+    counts.set_ylim(len(subtypes) - 0.5, -0.5)
+    counts.tick_params(length=0, pad=8, labelbottom=False)
+    counts.spines[:].set_visible(False)
+    return figure
