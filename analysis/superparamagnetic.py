@@ -61,6 +61,25 @@ class Hierarchy:
                 kept.append(cluster)
         return kept
 
+    def dendrogram(self, key: ArrayLike) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """The hierarchy as a row of points in which every cluster is unbroken.
+
+        The branches of a cluster are sorted by their mean of `key`, a number for each point.
+
+        Returns
+        -------
+        order : the points, from left to right.
+        parting : for each of those, the last temperature at which it is in one cluster with the
+            point before it; 0 for the first.
+        """
+        key = np.asarray(key, dtype=float)
+        keys = [key]
+        for labels in self.labels[::-1]:
+            keys += [labels, (np.bincount(labels, key) / np.bincount(labels))[labels]]
+        order = np.lexsort(keys)
+        together = (np.diff(self.labels[:, order]) == 0).sum(axis=0)
+        return order, np.r_[0, np.r_[0, self.temperatures][together]]
+
     def _lifetime(self, members: NDArray[np.intp], born: int) -> int:
         for step in range(born + 1, len(self.labels)):
             parts = np.bincount(self.labels[step, members], self.ordered[step, members])

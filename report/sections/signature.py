@@ -1,0 +1,241 @@
+"""The search for a signature: the stable clusters, the winner, and the patients on it."""
+
+from functools import partial
+
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.patches import Patch
+
+from ...analysis.superparamagnetic import TEMPERATURES
+from ...analysis.two_way import OVERLAP
+from ...study.results import Study
+from ..blocks import Block, Figure, Heading, Section, Table
+from ..dendrogram import clusters_at, draw_dendrogram, pruned
+from ..heatmap import colour_bar, heatmap
+from ..signature_words import findings, methods, short_names
+from ..style import INK, colour, new_figure
+from ..words import group_name, group_noun, listing
+
+_MOST_CLUSTERS = 25
+# Greys and a red, as the other colours stand for the groups of patients.
+_UNSTABLE, _STABLE, _CHOSEN = "#D5DAE0", "#6B7885", "#A61C3C"
+
+
+def sections(study: Study) -> list[Section]:
+    if study.summary["command"] != "signature":
+        return []
+    found, options = study.summary["signature"], study.summary["parameters"]
+    blocks: list[Block] = [
+        "Super-paramagnetic clustering treats the miRNAs as a magnet and heats it. Loose ties melt "
+        "first, and a cluster is stable if it holds together over a range of temperatures.",
+        Figure(
+            "temperature",
+            "The temperature diagram of the miRNAs, on all patients. Above: each band is a cluster, "
+            "as thick as it has members; stable ones are dark and numbered. Below: the sizes of "
+            "the four largest clusters.",
+            partial(_draw_temperatures, study),
+        ),
+        *_cluster_table(study),
+        Heading("Does the winner depend on the settings?"),
+        "K is the number of neighbours to which each miRNA may be tied. The search was repeated "
+        "with other values of K, and with other seeds.",
+        _sensitivity_table(study),
+    ]
+    trust = [_sensitivity_sentence(study)]
+    if not found["located"]:
+        trust.append(
+            "The graph has no genome coordinates for these miRNAs, so correlation alone scored the "
+            "clusters. Load miRBase to add the genomic score."
+        )
+    if found["cluster"] != found["winner"]:
+        trust.append(
+            "This cluster was picked by hand. If survival guided the choice, every survival "
+            "p-value below is too small."
+        )
+    if found["members"] and len(found["members"]) < options["min_size"]:
+        trust.append("So small a cluster can owe its score to one shared transcript.")
+    search = Section("miRNA clusters", blocks, findings(study), trust, methods(study))
+    return [search, _patients(study)] if found["members"] else [search]
+
+
+def _cluster_table(study: Study) -> list[Block]:
+    table = study.tables["clusters"].merge(study.tables["cluster_origins"])
+    if table.empty:
+        return ["No cluster is stable."]
+    chosen = table["cluster"] == study.summary["signature"]["cluster"]
+    shown = table[(table.index < _MOST_CLUSTERS) | chosen]
+    rows = {
+        "Cluster": shown["cluster"],
+        "Size": shown["size"],
+        "Correlation": shown["correlation"].round(2),
+        "Genomic": shown["genomic"].round(2),
+        "Score": shown["score"].round(2),
+        "Found on patients": shown["patients"],
+        "Members": [short_names(members.split(",")) for members in shown["members"]],
+    }
+    part = f"The first {_MOST_CLUSTERS} of the {len(table)}" if len(shown) < len(table) else "The"
+    caption = (
+        f"{part} stable clusters. The score is the mean correlation of a cluster's pairs, on all "
+        "patients, plus the share of its pairs that lie within 50 kb on the genome. A cluster "
+        f"under {study.summary['parameters']['min_size']} members cannot win, and comes last."
+    )
+    return [Table("clusters", caption, pd.DataFrame(rows))]
+
+
+def _sensitivity_table(study: Study) -> Table:
+    table = study.tables["cluster_sensitivity"]
+    rows = {
+        "K": table["neighbours"],
+        "Seed": table["seed"].astype(str) + np.where(_this_run(study), " (this run)", ""),
+        "Stable clusters": table["clusters"],
+        "Score": table["score"].round(2),
+        "Overlap": table["overlap"].round(2),
+        "Best overlap": table["best_overlap"].round(2),
+        "Winner": [short_names(m.split(","), 8) if m else "none" for m in table["members"]],
+    }
+    caption = "The winner of each run."
+    if study.summary["signature"]["members"]:
+        caption += (
+            " Overlap is its Jaccard index with the signature. Best overlap is the highest of any "
+            "stable cluster: where that is high, the signature was found even if it did not win."
+        )
+    else:
+        del rows["Overlap"], rows["Best overlap"]
+    return Table("cluster_sensitivity", caption, pd.DataFrame(rows))
+
+
+def _this_run(study: Study) -> pd.Series:
+    table, options = study.tables["cluster_sensitivity"], study.summary["parameters"]
+    return (table["neighbours"] == options["neighbours"]) & (table["seed"] == options["seed"])
+
+
+def _sensitivity_sentence(study: Study) -> str:
+    others = study.tables["cluster_sensitivity"].loc[~_this_run(study)]
+    if not study.summary["signature"]["members"]:
+        winners = (others["size"] > 0).sum()
+        return f"Of {len(others)} runs with another K or seed, {winners or 'none'} had a winner."
+    by_seed = others["neighbours"] == study.summary["parameters"]["neighbours"]
+    wins = others["overlap"] >= OVERLAP
+    won, lost = (others.loc[~by_seed & flags, "neighbours"] for flags in (wins, ~wins))
+    with_k = f"also wins with K = {listing(won)}" if len(won) else "wins with no other K"
+    if len(lost):
+        with_k += f"{', but not with' if len(won) else ' of'} {listing(lost)}"
+    return (
+        f"Much the same cluster (Jaccard index {OVERLAP} or more) {with_k}. It wins with "
+        f"{wins[by_seed].sum()} of {by_seed.sum()} other seeds, and is stable in "
+        f"{(others['best_overlap'] >= OVERLAP).sum()} of these {len(others)} runs."
+    )
+
+
+def _patients(study: Study) -> Section:
+    blocks: list[Block] = [
+        findings(study)[1],
+        Figure(
+            "signature",
+            "The signature's miRNAs in every patient. The trees are SPC's: branches part at the "
+            f"temperature T. The coloured strip gives each patient's {group_noun(study)}.",
+            partial(_draw_heatmap, study),
+        ),
+    ]
+    tree = study.tables["mirna_tree"]
+    copies = tree[tree["mirna"].isin(study.summary["signature"]["members"])]
+    blocks += [
+        f"{mirna} also stands for {listing(others.split(','))}, of the same mature sequence."
+        for mirna, others in copies.loc[copies["stands_for"] != "", ["mirna", "stands_for"]].values
+    ]
+    return Section("The signature", blocks)
+
+
+def _draw_temperatures(study: Study) -> matplotlib.figure.Figure:
+    tree = study.tables["mirna_tree"]
+    parting, step = tree["parting"].to_numpy(), TEMPERATURES[1]
+    clusters = [clusters_at(parting, temperature) for temperature in TEMPERATURES]
+    figure = new_figure(6.2)
+    bands, sizes = figure.subplots(2, 1, sharex=True, height_ratios=(2.6, 1))
+    _draw_bands(bands, study, clusters)
+    largest = np.array([np.sort(np.r_[each, 0, 0, 0])[:-5:-1] for _, each in clusters], dtype=float)
+    largest[largest == 0] = np.nan
+    for rank, (name, line) in enumerate(
+        zip(("Largest", "2nd", "3rd", "4th"), largest.T, strict=True)
+    ):
+        style = {"alpha": 1 - 0.22 * rank, "linestyle": ("-", "--", "-.", ":")[rank]}
+        sizes.plot(TEMPERATURES, line, color=INK, label=name, linewidth=1.2, **style)
+    sizes.set(yscale="log", xlabel="Temperature", ylabel="Cluster size")
+    sizes.set_xlim(-step / 2, min(TEMPERATURES[-1], parting.max() + step) + step / 2)
+    sizes.yaxis.set_major_formatter("{x:g}")
+    sizes.minorticks_off()
+    sizes.legend(ncols=4, loc="lower right", bbox_to_anchor=(1, 0.9))
+    return figure
+
+
+def _draw_bands(axes: Axes, study: Study, clusters: list[tuple[np.ndarray, np.ndarray]]) -> None:
+    names, step = pd.Index(study.tables["mirna_tree"]["mirna"]), TEMPERATURES[1]
+    chosen = study.summary["signature"]["cluster"]
+    stable = study.tables["clusters"].merge(study.tables["cluster_origins"]).query("depth == 0")
+    tints = {}
+    for row in stable.to_dict("records"):
+        first, leaves = (
+            TEMPERATURES.index(row["born"]),
+            names.get_indexer(row["members"].split(",")),
+        )
+        for moment in range(first, first + row["lifetime"]):
+            starts, sizes = clusters[moment]
+            inside = np.flatnonzero(np.isin(starts, leaves))
+            heir = inside[sizes[inside].argmax()]
+            tints[moment, starts[heir]] = _CHOSEN if row["cluster"] == chosen else _STABLE
+            # A thin band has no room for its number.
+            if moment == first + row["lifetime"] // 2 and sizes[heir] >= len(names) / 45:
+                place = (
+                    (moment - (row["lifetime"] + 1) % 2 / 2) * step,
+                    starts[heir] + sizes[heir] / 2,
+                )
+                axes.text(
+                    *place,
+                    row["cluster"],
+                    color="white",
+                    ha="center",
+                    va="center_baseline",
+                    fontsize=8,
+                    weight="bold",
+                )
+    boxes, colours, gap = [], [], min(0.4, len(names) / 600)
+    for moment, (starts, sizes) in enumerate(clusters):
+        left, right = (moment - 0.5) * step, (moment + 0.5) * step
+        for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
+            top, bottom = start + gap, start + size - gap
+            boxes.append([(left, top), (right, top), (right, bottom), (left, bottom)])
+            colours.append(tints.get((moment, start), _UNSTABLE))
+    axes.add_collection(
+        PolyCollection(boxes, facecolors=colours, edgecolors="face", linewidths=0.3)
+    )
+    axes.set(ylim=(len(names), 0), yticks=[], ylabel=f"{len(names):,} miRNAs")
+    axes.spines["left"].set_visible(False)
+    key = {"The signature": _CHOSEN, "Stable": _STABLE, "Not stable": _UNSTABLE}
+    handles = [Patch(color=tint, label=name) for name, tint in key.items() if tint in colours]
+    axes.legend(handles=handles, ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
+
+
+def _draw_heatmap(study: Study) -> matplotlib.figure.Figure:
+    mirnas, patients = study.tables["mirna_tree"], study.tables["patient_tree"]
+    kept = np.flatnonzero(mirnas["mirna"].isin(study.summary["signature"]["members"]))
+    values = study.cohort.views["mirna"].values.loc[patients["sample"], mirnas["mirna"].iloc[kept]]
+    labels = pd.Series(study.labels, index=study.cohort.patients).loc[values.index]
+
+    height = float(np.clip(0.16 * len(kept), 2.2, 7))
+    figure = new_figure(height + 2.0)
+    grid = figure.add_gridspec(2, 2, width_ratios=(1, 7), height_ratios=(1.3, height))
+    cells, above, beside = (figure.add_subplot(grid[at]) for at in ((1, 1), (0, 1), (1, 0)))
+    heatmap(cells, values, labels)
+    cells.yaxis.tick_right()
+    cells.set_xlabel(f"{len(values):,} patients")
+    colour_bar(figure, cells)
+    draw_dendrogram(above, patients["parting"].to_numpy(), upright=True)
+    draw_dendrogram(beside, pruned(mirnas["parting"].to_numpy(), kept), upright=False)
+    above.set_ylabel("T")
+    beside.set_xlabel("T")
+    key = [Patch(color=colour(each), label=group_name(study, each)) for each in sorted(set(labels))]
+    figure.legend(handles=key, loc="outside upper center", ncols=min(len(key), 6))
+    return figure

@@ -1,0 +1,71 @@
+"""The miRNAs of a signature that stepwise Cox regression keeps."""
+
+import pandas as pd
+
+from ...study.results import Study
+from ...study.signature_survival import ALL_PATIENTS
+from ..blocks import Block, Section, Table
+from ..words import listing, number, p_value
+
+_OPTIMISTIC = (
+    "P-values and intervals after stepwise selection are optimistic: the same patients chose the "
+    "miRNAs and tested them. Confirm any such miRNA in another cohort."
+)
+
+
+def sections(study: Study) -> list[Section]:
+    if "signature_strata" not in study.tables:
+        return []
+    terms, strata = study.tables["signature_cox"], study.tables["signature_strata"]
+    if not strata["modelled"].any():
+        return [Section("Stepwise Cox", trust=["There are too few events for Cox regression."])]
+    size = len(study.summary["signature"]["members"])
+    unit = (
+        "unit of z-score"
+        if study.cohort.views["mirna"].preparation.scale == "zscore"
+        else "doubling"
+    )
+    blocks: list[Block] = [
+        f"{finding(study)} {_OPTIMISTIC}",
+        f"Among {size} unrelated miRNAs without any effect, one would enter in "
+        f"{1 - 0.95**size:.0%} of cohorts; among correlated ones, less often.",
+    ]
+    if len(terms):
+        rows = {
+            "Patients": terms["stratum"],
+            "miRNA": terms["term"],
+            "Coefficient": terms["coefficient"],
+            "Wald": terms["wald"],
+            "p": terms["p"].map(p_value),
+            "Hazard ratio": terms["hazard_ratio"],
+            "95% interval": terms["lower"].map(number) + " to " + terms["upper"].map(number),
+        }
+        caption = f"The final models. A ratio above 1 means that risk rises with each {unit}."
+        blocks.append(Table("signature_cox", caption, pd.DataFrame(rows)))
+    if len(strata) > 1:
+        rows = {
+            "Stratum": strata["stratum"],
+            "Patients": strata["patients"],
+            "Events": strata["events"],
+            "miRNAs kept": strata["selected"].where(strata["modelled"]).astype("Int64"),
+        }
+        caption = "Each stratum has a selection of its own."
+        blocks.append(Table("signature_strata", caption, pd.DataFrame(rows)))
+    blocks += [f"{name}: {note}" for name, note in strata[["stratum", "note"]].values if note]
+    columns = study.summary["parameters"]["strata"]
+    within = f", in all patients and within each value of {listing(columns)}" if columns else ""
+    methods = (
+        "The signature's miRNAs were selected stepwise into a multivariate Cox model (Efron's rule "
+        f"for ties; Wald p < 0.05 to enter and to stay){within}."
+    )
+    return [Section("Stepwise Cox", blocks, [finding(study)], [_OPTIMISTIC], [methods])]
+
+
+def finding(study: Study) -> str:
+    """The miRNAs that were kept in all patients."""
+    terms = study.tables["signature_cox"]
+    kept = [
+        f"{row['term']} (hazard ratio {number(row['hazard_ratio'])}, p = {p_value(row['p'])})"
+        for row in terms[terms["stratum"] == ALL_PATIENTS].to_dict("records")
+    ]
+    return f"Stepwise Cox regression keeps {listing(kept) or 'none of the miRNAs'}."

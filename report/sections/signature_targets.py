@@ -1,0 +1,75 @@
+"""The genes that a signature's miRNAs may repress in these patients, and their pathways."""
+
+import pandas as pd
+
+from ...study.results import Study
+from ...study.signature_targets import WHOLE_SIGNATURE
+from ..blocks import Block, Section, Table
+from ..words import listing, p_value
+
+_SHOWN_TARGETS, _SHOWN_PATHWAYS, _FDR = 8, 15, 0.05
+
+
+def sections(study: Study) -> list[Section]:
+    if "signature_targets" not in study.tables:
+        return []
+    targets, limit = study.tables["signature_targets"], study.summary["parameters"]["target_r"]
+    if targets["r"].isna().all():
+        reason = "knows no target" if targets.empty else "knows no measured target"
+        return [Section("Targets", findings=[f"The graph {reason} of the signature's miRNAs."])]
+    kept, measured = targets[targets["anticorrelated"]], targets.dropna(subset="r")
+    finding = (
+        f"Of the {measured['id'].nunique():,} measured genes that the signature's miRNAs target, "
+        f"{kept['id'].nunique() or 'none'} had r < {limit:g} with such a miRNA."
+    )
+    pathways = study.tables["signature_pathways"]
+    enriched = pathways[pathways["fdr"] < _FDR].sort_values("p", kind="stable")
+    leading = enriched["pathway_name"].drop_duplicates().head(3)
+    if len(leading):
+        finding += f" The most enriched among them: {'; '.join(leading)}."
+    elif len(kept):
+        finding += (
+            " No pathway is enriched among them."
+            if study.summary["parameters"]["gene_sets"]
+            else " The graph has no pathways to test them against; --gmt gives some."
+        )
+    blocks: list[Block] = [
+        f"{finding} A negative correlation fits repression and does not prove it: both may follow "
+        "the tumour's mix of cell types.",
+        Table("signature_targets", "Each miRNA's targets in the graph.", _counts(study)),
+    ]
+    if len(enriched):
+        shown = enriched.head(_SHOWN_PATHWAYS)
+        rows = {
+            "Targets of": shown["genes"],
+            "Pathway": shown["pathway_name"],
+            "FDR": shown["fdr"].map(p_value),
+            "Genes": [_some(members.split("|")) for members in shown["members"]],
+        }
+        caption = (
+            f"The most enriched pathways (FDR under {_FDR}) among the anticorrelated targets of "
+            f'each miRNA, or of the whole signature ("{WHOLE_SIGNATURE}").'
+        )
+        blocks.append(Table("signature_pathways", caption, pd.DataFrame(rows)))
+    methods = [f"Targets in the graph with a Pearson correlation under {limit:g} were retained."]
+    if len(pathways):
+        methods.append(
+            "Their pathways were tested by the hypergeometric test against all measured genes, "
+            "with Benjamini-Hochberg correction."
+        )
+    return [Section("Targets", blocks, findings=[finding], methods=methods)]
+
+
+def _counts(study: Study) -> pd.DataFrame:
+    targets, rows = study.tables["signature_targets"], []
+    for mirna in study.summary["signature"]["members"]:
+        own = targets[targets["mirna"] == mirna]
+        kept = own.loc[own["anticorrelated"], "target"].tolist()
+        rows.append((mirna, len(own), own["r"].count(), len(kept), _some(kept) or None))
+    columns = ["miRNA", "Targets", "Measured", "Anticorrelated", "The strongest"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _some(genes: list[str]) -> str:
+    rest = len(genes) - _SHOWN_TARGETS
+    return listing([*genes[:_SHOWN_TARGETS], f"{rest} more"] if rest > 1 else genes)

@@ -1,0 +1,77 @@
+"""What a signature study found and how, in sentences, for the report and the terminal alike."""
+
+from collections.abc import Sequence
+
+from ..study.results import Study
+from .words import listing
+
+
+def short_names(mirnas: Sequence[str], most: int = 30) -> str:
+    """miRNAs without the "hsa-" that all human ones have, and no more than `most` of them."""
+    names = [name.removeprefix("hsa-") for name in mirnas]
+    return listing(
+        names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
+    )
+
+
+def findings(study: Study) -> list[str]:
+    """The signature and how it divides the patients, or the one sentence that there is none."""
+    found, clusters = study.summary["signature"], study.tables["clusters"].set_index("cluster")
+    if not found["members"]:
+        reason = f"the {found['mirnas']:,} miRNAs form no stable cluster"
+        if len(clusters):
+            reason += (
+                f" of {study.summary['parameters']['min_size']} or more (the largest has "
+                f"{clusters['size'].max()}; --cluster or --min-size takes a smaller one)"
+            )
+        return [f"There is no winner, and so no signature and no subtypes: {reason}."]
+    row = clusters.loc[found["cluster"]]
+    role = "the winner" if found["cluster"] == found["winner"] else f"cluster {row.name}, as asked,"
+    signature = (
+        f"The signature is {role} of {len(clusters)} stable {'cluster' if len(clusters) == 1 else 'clusters'}"
+        f": {short_names(found['members'], 20)}. Its functional consistency is "
+        f"{row['score']:.2f} (correlation {row['correlation']:.2f}, genomic {row['genomic']:.2f})."
+    )
+    sizes, patients = listing(study.summary["sizes"]), study.summary["patients"]
+    if study.summary["grouping"] == "subtypes":
+        groups = (
+            f"On it the {patients:,} patients fall into {study.k} subtypes, of {sizes} patients."
+        )
+    else:
+        groups = (
+            f"On it the {patients:,} patients form a continuum, with no distinct subtypes. They "
+            f"are compared by tertiles of its mean z-score instead, of {sizes} patients."
+        )
+    return [signature, groups]
+
+
+def methods(study: Study) -> list[str]:
+    """The search and the grouping, with this run's parameters."""
+    found, options = study.summary["signature"], study.summary["parameters"]
+    genomic = " plus the share of its pairs within 50 kb of each other in miRBase"
+    sentences = [
+        f"The {found['mirnas']:,} miRNAs, one for each mature sequence, were clustered by coupled "
+        f"two-way clustering (Getz et al. 2000) to depth {options['depth']}, using "
+        f"super-paramagnetic clustering (Blatt et al. 1996) with K = {options['neighbours']} "
+        f"neighbours, 20 spin states, temperatures from 0 to 0.3 in steps of 0.005, "
+        f"{options['sweeps']:,} Swendsen-Wang sweeps at each and the seed {options['seed']}.",
+        f"Each stable cluster was scored by its mean {options['correlation'].capitalize()} "
+        f"correlation{genomic if found['located'] else ''}.",
+    ]
+    if not found["members"]:
+        return [*sentences, f"No stable cluster had {options['min_size']} or more members."]
+    choice = (
+        f"The best cluster of at least {options['min_size']} members"
+        if found["cluster"] == found["winner"]
+        else f"A cluster of {len(found['members'])} members, chosen by the analyst,"
+    )
+    outcome = (
+        f"gave {study.k} subtypes; patients outside their stable cores joined the nearest centroid"
+        if study.summary["grouping"] == "subtypes"
+        else "gave no separated clusters, so they were divided into tertiles of the mean z-score"
+    )
+    return [
+        *sentences,
+        f"{choice} was taken as the signature.",
+        f"Super-paramagnetic clustering of the patients on its z-scores {outcome}.",
+    ]
