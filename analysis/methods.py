@@ -11,7 +11,7 @@ from .consensus import average_linkage, co_assignment, consensus_matrices, corre
 from .errors import AnalysisError
 from .kernel import squared_distances
 from .layers import Layer, Settings, cohort_size
-from .ncis import ncis_runs
+from .ncis import STARTS, ncis_runs
 from .nemo import nemo_similarity
 from .partitions import numbered_by_size
 from .ranking import pagerank
@@ -30,6 +30,7 @@ class Method:
     Attributes
     ----------
     title, description : its name in a table, and a phrase for a methods paragraph.
+    reads : the fields of `Settings` that it uses, apart from the seed.
     network : whether it reads each layer's `rank`, the first layer's `links`, or neither.
     partial : whether a patient may lack a view.
     """
@@ -37,6 +38,7 @@ class Method:
     function: Function
     title: str
     description: str
+    reads: tuple[str, ...]
     network: Literal["rank", "links"] | None
     partial: bool
 
@@ -57,21 +59,34 @@ def method(
     title: str,
     description: str,
     *,
+    reads: tuple[str, ...] = (),
     network: Literal["rank", "links"] | None = None,
     partial: bool = False,
 ) -> Callable[[Function], Method]:
     """Register a function under its own name, for `subtype`, `compare` and resampling alike."""
 
     def register(function: Function) -> Method:
-        METHODS[function.__name__] = Method(function, title, description, network, partial)
+        METHODS[function.__name__] = Method(function, title, description, reads, network, partial)
         return METHODS[function.__name__]
 
     return register
 
 
+def method_named(name: str) -> Method:
+    """The registered method of this name, in any letter case."""
+    if name.lower() not in METHODS:
+        raise AnalysisError(f"The method must be one of {', '.join(METHODS)}; got {name!r}.")
+    return METHODS[name.lower()]
+
+
+_FUSION = ("neighbours", "mu", "iterations", "distance")
+
+
 @method(
     "WSNF",
-    "weighted similarity network fusion (Xu et al. 2016)",
+    "weighted similarity network fusion (Xu et al. 2016), which weights each feature by its rank "
+    "and its median absolute deviation, followed by spectral clustering",
+    reads=("beta", *_FUSION),
     network="rank",
 )
 def wsnf(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
@@ -79,14 +94,20 @@ def wsnf(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clusteri
     return _fused(layers, weights, ks, settings)
 
 
-@method("SNF", "similarity network fusion (Wang et al. 2014) with equal feature weights")
+@method(
+    "SNF",
+    "similarity network fusion (Wang et al. 2014) with equal feature weights, followed by "
+    "spectral clustering",
+    reads=_FUSION,
+)
 def snf(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
     return _fused(layers, _equal_weights(layers), ks, settings)
 
 
 @method(
     "NCIS",
-    "network-assisted co-clustering of the genes alone (Liu et al. 2014)",
+    "network-assisted co-clustering of the genes alone (Liu et al. 2014), as the consensus of "
+    f"{STARTS} starts",
     network="links",
 )
 def ncis(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
@@ -100,7 +121,11 @@ def ncis(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clusteri
     return _agreed(matrices, weights, ks)
 
 
-@method("Consensus", "consensus clustering of the joined views (Monti et al. 2003)")
+@method(
+    "Consensus",
+    "consensus clustering (Monti et al. 2003) of the joined, z-scored views, by average linkage "
+    "on 1 - Pearson correlation in 500 draws of 80% of the patients",
+)
 def consensus(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
     distances = correlation_distances(np.hstack([layer.values for layer in layers]))
     # Z-scoring a feature is weighting it by its inverse variance.
@@ -111,7 +136,10 @@ def consensus(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clu
 
 
 @method(
-    "NEMO", "neighbourhood-based multi-omics clustering (Rappoport and Shamir 2019)", partial=True
+    "NEMO",
+    "neighbourhood-based multi-omics clustering (Rappoport and Shamir 2019)",
+    reads=("mu",),
+    partial=True,
 )
 def nemo(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
     squared = [squared_distances(layer.values) for layer in layers]

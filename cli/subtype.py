@@ -1,6 +1,5 @@
 """Commands that find subtypes and rank features."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -22,6 +21,7 @@ from .options import (
     edge_filter,
 )
 from .output import Format, print_study, print_table
+from .validation import CHECKS, JobsOption, RankingOption, ResamplesOption, SchedulerOption
 
 app = typer.Typer()
 
@@ -38,10 +38,11 @@ def subtype(
     k: Annotated[
         int | None, _method("-k", help="How many subtypes; by default, by eigengap.")
     ] = None,
+    method: Annotated[
+        str, _method(metavar="NAME", help="wsnf, robust, snf, nemo, consensus or ncis.")
+    ] = "wsnf",
     beta: Annotated[float, _method(min=0, max=1, help="The network's share of a weight.")] = 0.8,
-    ranking: Annotated[
-        Path | None, _method(metavar="FILE", help="Ranks (name, rank) in place of the store's.")
-    ] = None,
+    ranking: RankingOption = None,
     distance: Annotated[
         Literal["euclidean", "squared"], _method(help="squared reproduces CancerSubtypes.")
     ] = "euclidean",
@@ -50,6 +51,15 @@ def subtype(
     iterations: Annotated[int, _method(min=0, help="Rounds of fusion.")] = 20,
     covariate: CovariateOption = None,
     batch: BatchOption = None,
+    resamples: ResamplesOption = None,
+    rewirings: Annotated[
+        int,
+        typer.Option(
+            min=0, help="Random networks of each kind; 0 skips the test.", rich_help_panel=CHECKS
+        ),
+    ] = 20,
+    scheduler: SchedulerOption = None,
+    jobs: JobsOption = None,
     quick: Annotated[
         bool, typer.Option("--quick", help="Stop after subtypes, silhouettes and log-rank test.")
     ] = False,
@@ -63,18 +73,25 @@ def subtype(
     """Find a cohort's subtypes, test them, and write a study folder with its report."""
     from contextlib import nullcontext
 
+    from ..analysis.methods import method_named
     from ..graphstore.store import open_store
     from ..report.page import write_study
     from ..study import subtyping
+    from ..study.parallel import open_workers
     from ..study.staging import check_target
 
     check_target(out, overwrite=overwrite)
     edges = edge_filter(source, evidence, min_sources)
-    with nullcontext() if ranking and not store else open_store(store) as graph:
+    partial = method_named(method).partial
+    with (
+        nullcontext() if ranking and not store else open_store(store) as graph,
+        open_workers(scheduler, jobs=jobs) as workers,
+    ):
         study = subtyping.subtype(
-            files.read(),
+            files.read(partial=partial),
             graph,
             k=k,
+            method=method,
             ranking=ranking,
             edges=edges,
             beta=beta,
@@ -84,8 +101,11 @@ def subtype(
             distance=distance,
             covariates=covariate or (),
             batch=batch,
+            resamples=resamples,
+            rewirings=rewirings,
             quick=quick,
             seed=seed,
+            workers=workers,
         )
     write_study(study, out, overwrite=overwrite, report=not quick)
     print_study(study, out)

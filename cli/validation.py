@@ -1,5 +1,126 @@
 """Commands that compare methods and assign new patients."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Option
+
+from .cohort_options import CohortOptions, MatrixOptions, expand_options
+from .options import (
+    ANALYSE,
+    EvidenceOption,
+    FormatOption,
+    MinSourcesOption,
+    OverwriteOption,
+    SeedOption,
+    SourceOption,
+    StoreOption,
+    StudyArgument,
+    edge_filter,
+)
+from .output import Format, print_table
 
 app = typer.Typer()
+
+CHECKS = "Resampling"
+RankingOption = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE", help="Ranks (name, rank) in place of the store's.", rich_help_panel="Method"
+    ),
+]
+ResamplesOption = Annotated[
+    int | None,
+    Option(
+        min=0,
+        help="Reruns on 80% of the patients: 20, or 10 above 2,000 patients. 0 skips them.",
+        rich_help_panel=CHECKS,
+    ),
+]
+SchedulerOption = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.", rich_help_panel=CHECKS),
+]
+JobsOption = Annotated[
+    int | None,
+    Option(min=1, help="Reruns at a time; by default one for each core.", rich_help_panel=CHECKS),
+]
+
+
+@app.command(rich_help_panel=ANALYSE)
+@expand_options
+def compare(
+    files: CohortOptions,
+    k: Annotated[
+        list[int] | None,
+        Option(
+            "-k",
+            help="How many subtypes; repeatable. By default, by WSNF's eigengap.",
+            rich_help_panel="Method",
+        ),
+    ] = None,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Only this method; repeatable.", rich_help_panel="Method"),
+    ] = None,
+    ranking: RankingOption = None,
+    against: Annotated[
+        str | None, Option(metavar="COLUMN", help="Clinical classes to measure agreement with.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write the table and its figure here.")
+    ] = None,
+    overwrite: OverwriteOption = False,
+    format: FormatOption = Format.TABLE,
+    resamples: ResamplesOption = None,
+    scheduler: SchedulerOption = None,
+    jobs: JobsOption = None,
+    seed: SeedOption = 0,
+    store: StoreOption = None,
+    source: SourceOption = None,
+    evidence: EvidenceOption = None,
+    min_sources: MinSourcesOption = 1,
+) -> None:
+    """Run NCIS, consensus clustering, SNF, WSNF, NEMO and robust on one cohort, side by side."""
+    from contextlib import nullcontext
+
+    from ..graphstore.store import open_store
+    from ..study import comparison
+    from ..study.parallel import open_workers
+    from ..study.staging import check_target
+
+    if out:
+        check_target(out, overwrite=overwrite)
+    with (
+        nullcontext() if ranking else open_store(store) as graph,
+        open_workers(scheduler, jobs=jobs) as workers,
+    ):
+        table = comparison.compare(
+            files.read(),
+            graph,
+            ks=k or (),
+            methods=method or (),
+            against=against,
+            ranking=ranking,
+            edges=edge_filter(source, evidence, min_sources),
+            resamples=resamples,
+            seed=seed,
+            workers=workers,
+        )
+    print_table(table, format)
+    if out:
+        from ..report.comparison import write_comparison
+
+        write_comparison(table, out, overwrite=overwrite)
+
+
+@app.command(rich_help_panel=ANALYSE)
+@expand_options
+def predict(folder: StudyArgument, new: MatrixOptions, format: FormatOption = Format.TABLE) -> None:
+    """Assign new patients to a study's subtypes, each with a confidence."""
+    from ..study import prediction
+    from ..study.folder import read_study
+
+    study = read_study(folder)
+    print_table(prediction.predict(study, new.read_new(study.cohort)), format)

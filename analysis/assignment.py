@@ -1,0 +1,78 @@
+"""Assigning new patients to the subtypes of a study."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Floats, Integers
+from .fusion import strongest
+from .kernel import density, local_scale, squared_distances
+from .layers import Settings
+
+# A view in which a patient has less than this share of the weight says too little to be used.
+LEAST_COVERAGE = 0.1
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where new patients lie among a study's patients, in one view.
+
+    Attributes
+    ----------
+    affinities : new x study patients. A row sums to 1 over the nearest, or is 0 without the view.
+    coverage : the share of the view's weight on the features that each new patient has.
+    remoteness : its mean distance to its nearest study patients, over the far-out fence (the upper
+        quartile plus three interquartile ranges) of that distance within the study.
+    """
+
+    affinities: Floats
+    coverage: Floats
+    remoteness: Floats
+
+
+def place(values: Floats, weights: Floats, new: Floats, settings: Settings) -> Placement:
+    """Place each row of `new` (NaN where a value is missing) among the rows of `values`.
+
+    All distances that concern a patient, those within the study too, are taken over the features
+    that this patient has. So nothing is imputed, and no new patient bears on another.
+    """
+    neighbours = min(settings.neighbours, len(values) - 1)
+    power = 1.0 if settings.distance == "squared" else 0.5
+    centre = values.mean(axis=0)
+    values, missing = values - centre, np.isnan(new)
+    new = np.where(missing, 0, new - centre)
+    squared = (~missing * weights) @ (values**2).T - 2 * (new * weights) @ values.T
+    squared = np.maximum(squared + (new**2 @ weights)[:, None], 0)
+    within = squared_distances(values, weights)
+
+    coverage = ~missing @ weights / weights.sum()
+    affinities, remoteness = np.zeros_like(squared), np.full(len(new), np.nan)
+    alike: dict[bytes, list[int]] = {}
+    for row in np.flatnonzero(coverage >= LEAST_COVERAGE):
+        alike.setdefault(missing[row].tobytes(), []).append(row)
+    for rows in alike.values():
+        absent = missing[rows[0]]
+        reduced = np.maximum(within - squared_distances(values[:, absent], weights[absent]), 0)
+        scale = local_scale(reduced**power, neighbours)
+        distances = squared[rows] ** power
+        own = np.partition(distances, neighbours - 1, axis=1)[:, :neighbours].mean(axis=1)
+        columns, shares = strongest(density(distances, own, scale, mu=settings.mu), neighbours)
+        affinities[np.array(rows)[:, None], columns] = shares
+        lower, upper = np.quantile(scale, [0.25, 0.75])
+        remoteness[rows] = own / max(upper + 3 * (upper - lower), 1e-12)
+    return Placement(affinities, coverage, remoteness)
+
+
+def subtype_scores(affinities: Floats, similarity: Floats, labels: Integers) -> Floats:
+    """New patients x subtypes, each row summing to 1, from their affinities to the study.
+
+    The affinities take one step over the study's similarity (without its diagonal, rows summing
+    to 1), and a subtype's score is their mean over its patients.
+    """
+    members = np.eye(labels.max())[labels - 1]
+    step = similarity @ members - similarity.diagonal()[:, None] * members
+    # A patient who is similar to no other stays where it is.
+    step = np.where(step.sum(axis=1, keepdims=True) > 0, step, members)
+    step /= step.sum(axis=1, keepdims=True)
+    scores = affinities @ step / members.sum(axis=0)
+    return scores / scores.sum(axis=1, keepdims=True)

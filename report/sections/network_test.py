@@ -1,0 +1,84 @@
+"""Does the network help here?"""
+
+from functools import partial
+
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+
+from ...study.results import Study
+from ..blocks import Figure, Section, Table
+from ..style import INK, MUTED, new_figure
+
+_NAMES = {"real": "Real network", "shuffled": "Hubs moved", "rewired": "Rewired, hubs kept"}
+
+
+def sections(study: Study) -> list[Section]:
+    if "network_test" not in study.tables:
+        return []
+    test, table = study.summary["network_test"], study.tables["network_test"]
+    text = (
+        "The method was run again with random networks. In the first kind, the places in the "
+        "network are dealt to random molecules, so that the hubs move."
+    )
+    nulls = "with their nodes permuted"
+    if test["rewired_p"] is not None:
+        text += (
+            " In the second, edges are swapped so that each molecule keeps its number of targets "
+            "and regulators: hubs stay hubs, and only the finer wiring is lost."
+        )
+        nulls += " and as many rewired with degrees preserved"
+    if test["patients"] < len(study.labels):
+        text += f" All these runs used the same {test['patients']:,} random patients."
+    groups = table.groupby("network", sort=False)
+    rows = pd.DataFrame(
+        {
+            "Network": groups["network"].first().map(_NAMES),
+            "Runs": groups.size(),
+            "Median silhouette": groups["silhouette"].median(),
+            "Median agreement": groups["agreement"].median(),
+            "Median log-rank p": groups["logrank_p"].median(),
+        }
+    ).dropna(axis=1, how="all")
+    blocks = [
+        text,
+        test["sentence"],
+        Figure(
+            "network_test",
+            "A dot for each random network, and a line for the real one. The answer rests on the "
+            "silhouette alone. A series stops early once enough of its networks have done as well.",
+            partial(_draw, table),
+        ),
+        Table(
+            "network_test",
+            "Agreement is the adjusted Rand index with the real network's subtypes; the log-rank p "
+            "is by chi-square.",
+            rows,
+        ),
+    ]
+    method = (
+        "The network's contribution was tested by comparing the mean silhouette width with that "
+        f"from up to {test['networks']} networks {nulls}, with sequential Monte Carlo p-values "
+        "(Besag and Clifford 1991)."
+    )
+    return [Section("Does the network help?", blocks, trust=[test["sentence"]], methods=[method])]
+
+
+def _draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
+    measures = {"Mean silhouette width": table["silhouette"]}
+    if table["logrank_p"].notna().any():
+        measures["Survival, -log10 log-rank p"] = -np.log10(table["logrank_p"].clip(lower=1e-300))
+    kinds = [kind for kind in table["network"].unique() if kind != "real"]
+    figure = new_figure(1.2 + 0.5 * len(kinds))
+    [panels] = figure.subplots(1, len(measures), sharey=True, squeeze=False)
+    for axes, (label, values) in zip(panels, measures.items(), strict=True):
+        for row, kind in enumerate(kinds):
+            own = values[table["network"] == kind]
+            axes.scatter(own, row + np.linspace(-0.2, 0.2, len(own)), 16, MUTED, alpha=0.7, lw=0)
+        axes.axvline(values.iloc[0], color=INK, linewidth=1.5)
+        axes.text(values.iloc[0], -0.55, "real", ha="center", va="bottom", fontweight="bold")
+        axes.set(xlabel=label, ylim=(len(kinds) - 0.5, -0.5))
+        axes.set_yticks(range(len(kinds)), [_NAMES[kind] for kind in kinds])
+        axes.tick_params(axis="y", length=0)
+        axes.margins(x=0.08)
+    return figure

@@ -1,0 +1,151 @@
+"""Are the subtypes real? The test for structure, resampling, and the choice of k."""
+
+from functools import partial
+
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import PercentFormatter
+
+from ...study.results import Study
+from ..blocks import Block, Figure, Heading, Section, Table
+from ..style import INK, MUTED, colour, new_figure
+from ..words import group_name, listing
+
+# Hennig (2008) reads a mean Jaccard index from 0.75 as stable, and one under 0.6 as untrustworthy.
+_STABLE, _DOUBTFUL = 0.75, 0.6
+_CONFIDENT = 0.8
+_CRITERIA = ("eigengap", "silhouette", "stability")
+
+
+def sections(study: Study) -> list[Section]:
+    if "choice_of_k" not in study.tables:
+        return []
+    parts = [_structure(study), _resampling(study), _choice_of_k(study)]
+    present = [part for part in parts if part]
+    return [
+        Section(
+            "Are the subtypes real?",
+            [block for part in present for block in (Heading(part.title), *part.blocks)],
+            findings=[sentence for part in present for sentence in part.findings],
+            trust=[sentence for part in present for sentence in part.trust],
+            methods=[sentence for part in present for sentence in part.methods],
+        )
+    ]
+
+
+def _structure(study: Study) -> Section | None:
+    if not (test := study.summary.get("structure")):
+        return None
+    blocks: list[Block] = [
+        "Any method divides the patients, even where there is nothing to divide, and correlated "
+        f"genes make such cuts look stable. So {test['patients']:,} patients were compared with "
+        "simulated single clouds that have the same correlations. A pass rules out one Gaussian "
+        "cloud; it does not confirm the number of subtypes, and a strongly skewed continuum or a "
+        "batch effect can pass too.",
+        test["sentence"],
+    ]
+    method = (
+        "Cluster structure was tested by comparing the normalised cut of the nearest-neighbour "
+        f"graph on ten principal components with that of {test['clouds']} random rotations of the "
+        "patients, at the 1% level."
+    )
+    place = "trust" if test["found"] else "findings"
+    return Section("Groups or one cloud", blocks, methods=[method], **{place: [test["sentence"]]})
+
+
+def _resampling(study: Study) -> Section | None:
+    if "stability" not in study.tables:
+        return None
+    table, draws = study.tables["stability"], study.summary["resamples"]
+    confident = (study.tables["subtypes"]["confidence"] >= _CONFIDENT).mean()
+    sentence = (
+        f"Rerun on random 80% subsamples, the method agrees with itself at "
+        f"{study.summary['stability']:.2f} (adjusted Rand index; 1 is perfect), and "
+        f"{confident:.0%} of the patients keep their subtype at least {_CONFIDENT:.0%} of the time."
+    )
+    if weak := table.loc[table["stability"] < _STABLE, "subtype"].tolist():
+        subject = "Subtype {} is" if len(weak) == 1 else "Subtypes {} are"
+        sentence += f" {subject.format(listing(weak))} not stable."
+    readings = np.array(["dissolves", "uncertain", "stable"])
+    rows = pd.DataFrame(
+        {
+            "Subtype": [group_name(study, subtype) for subtype in table["subtype"]],
+            "Patients": table["patients"],
+            "Mean confidence": table["mean_confidence"],
+            "Stability": table["stability"],
+            "Reading": readings[np.digitize(table["stability"], [_DOUBTFUL, _STABLE])],
+        }
+    )
+    blocks = [
+        sentence,
+        Table(
+            "stability",
+            "A subtype's stability is its mean overlap (Jaccard index) with the most similar group "
+            f"of each rerun: stable from {_STABLE}, dissolving under {_DOUBTFUL}.",
+            rows,
+        ),
+        Figure(
+            "confidence",
+            f"Each patient's confidence: the share of the {draws} reruns that drew them in which "
+            "they kept their subtype. subtypes.tsv gives it by name.",
+            partial(_draw_confidence, study),
+        ),
+    ]
+    method = (
+        f"Stability was the mean adjusted Rand index between the subtypes and {draws} reruns of "
+        "the weighting and clustering on 80% of the patients, and for each subtype the mean "
+        "Jaccard index (Hennig 2007)."
+    )
+    return Section("Resampling", blocks, trust=[sentence], methods=[method])
+
+
+def _choice_of_k(study: Study) -> Section | None:
+    table = study.tables["choice_of_k"].set_index("k")
+    if len(table) < 2:
+        return None
+    # Where a criterion is as good at the study's k as at its best, it has no quarrel with it.
+    best = {
+        name: study.k if values.get(study.k, -1) >= values.max() - 0.005 else values.idxmax()
+        for name, values in table.items()
+    }
+    if set(best.values()) == {study.k}:
+        sentence = f"The {listing(best)} agree on {study.k} subtypes."
+    else:
+        votes = listing(f"the {name} favours {k}" for name, k in best.items())
+        sentence = f"As the number of subtypes, {votes}; this study has {study.k}."
+    caption = (
+        "Three criteria for each number of subtypes; higher is better, and the study's number is "
+        "marked. Silhouette and stability tend to favour few subtypes. Survival plays no part."
+    )
+    blocks = [sentence, Figure("choice_of_k", caption, partial(_draw_ks, table, study.k))]
+    return Section("How many subtypes", blocks, trust=[sentence])
+
+
+def _draw_confidence(study: Study) -> matplotlib.figure.Figure:
+    figure = new_figure(2.3)
+    axes, start = figure.subplots(), 0
+    gap = len(study.labels) / 60
+    for subtype, confidence in study.tables["subtypes"].groupby("subtype")["confidence"]:
+        number, edges = int(str(subtype)), start + np.arange(len(confidence) + 1)
+        heights = np.sort(confidence)[::-1]
+        axes.stairs(np.ones(len(heights)), edges, fill=True, color=colour(number), alpha=0.15)
+        axes.stairs(heights, edges, fill=True, color=colour(number))
+        axes.text(edges.mean(), 1.03, str(number), ha="center", fontweight="bold")
+        start = edges[-1] + gap
+    axes.set(xticks=[], xlim=(-gap, start - gap), ylim=(0, 1.12), ylabel="Confidence")
+    axes.set_xlabel("Patients, by subtype")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+def _draw_ks(table: pd.DataFrame, k: int) -> matplotlib.figure.Figure:
+    figure = new_figure(2.4)
+    names = [name for name in _CRITERIA if name in table]
+    for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):
+        axes.axvline(k, color=MUTED, alpha=0.2, linewidth=14)
+        axes.plot(table.index, table[name], "o-", color=INK, markersize=4, linewidth=1)
+        axes.set(title=name.capitalize(), xlabel="Subtypes", xticks=table.index)
+        axes.set_ylim(min(0, table[name].min()), None if name == "eigengap" else 1.05)
+        axes.margins(x=0.1)
+    return figure
