@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .arrays import Floats
 from .errors import AnalysisError
-
-Values = NDArray[np.float64]
 
 SCALES = ("counts", "linear", "log", "zscore")
 PLATFORMS = ("sequencing", "microarray")
@@ -24,7 +23,7 @@ _CUT_OFFS = {
     ("mirna", "microarray"): (0.0, 0.2),
 }
 # No expression value reaches 2 ** 50, so a matrix with a larger one is not on a log scale.
-_LARGEST_LOG = 50
+_LARGEST_LOG, _USUAL_LOG = 50, 22
 _SAMPLED_CELLS = 250_000
 
 
@@ -57,7 +56,7 @@ class Preparation:
 
 
 def plan_preparation(
-    values: Values,
+    values: Floats,
     view: str,
     *,
     scale: str | None = None,
@@ -71,18 +70,27 @@ def plan_preparation(
     return Preparation(scale, platform, filter, *cut_offs)
 
 
-def detect_scale(values: Values) -> str:
+def detect_scale(values: Floats) -> str:
     """Tell raw counts, linear values, log values and z-scores apart."""
     sample = _sample(values)
     cells = sample[np.isfinite(sample)]
-    large = np.fmax.reduce(values, axis=None) > _LARGEST_LOG
-    if np.mean(cells < 0) > 0.2:
-        # Z-scores of linear values have far outliers, but their bulk stays near zero.
-        outliers = large and np.quantile(np.abs(cells), 0.75) < 10
-        if outliers or _is_standardised(sample):
-            return "zscore"
-    if not large:
-        return "log"
+    lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    signed = np.mean(cells < 0) > 0.2
+    if signed and _is_standardised(sample):
+        return "zscore"
+    if max(highest, -lowest) <= _LARGEST_LOG:
+        small_counts = lowest >= 0 and highest > 10 and np.all(cells == np.round(cells))
+        return "counts" if small_counts else "log"
+    bulk = np.quantile(np.abs(cells), 0.75)
+    if bulk < _USUAL_LOG and not _has_tail(values):
+        raise AnalysisError(
+            "The values look like logs, but for some as far out as "
+            f"{max(highest, lowest, key=abs):g}. Correct those, leave missing values empty, "
+            "or give --scale."
+        )
+    # Z-scores of linear values have far outliers, but their bulk stays near zero.
+    if signed and bulk < 10:
+        return "zscore"
     # Zeros are whole on any scale, and so are large values once they are rounded.
     telling = cells[(cells > 0) & (cells < 1000)]
     telling = telling if len(telling) >= 20 else cells
@@ -90,7 +98,7 @@ def detect_scale(values: Values) -> str:
     return "counts" if cells.min() >= 0 and (whole or _differ_in_depth(values)) else "linear"
 
 
-def detect_platform(values: Values, scale: str) -> str:
+def detect_platform(values: Floats, scale: str) -> str:
     """Sequencing, unless log values or z-scores show no trace of former zeros."""
     if scale in ("counts", "linear"):
         return "sequencing"
@@ -99,7 +107,7 @@ def detect_platform(values: Values, scale: str) -> str:
     return "sequencing" if traces or (scale == "zscore" and _is_skewed(sample)) else "microarray"
 
 
-def to_log_scale(values: Values, preparation: Preparation, *, coverage: float = 1.0) -> None:
+def to_log_scale(values: Floats, preparation: Preparation, *, coverage: float = 1.0) -> None:
     """Change the values in place, each patient without regard to the others.
 
     Counts become log2(counts per million + 1), where the features that are present are taken to
@@ -116,7 +124,7 @@ def to_log_scale(values: Values, preparation: Preparation, *, coverage: float = 
             np.log2(row + 1, out=row)
 
 
-def filter_features(values: Values, preparation: Preparation, *, empty: int = 0) -> NDArray:
+def filter_features(values: Floats, preparation: Preparation, *, empty: int = 0) -> NDArray:
     """Why each feature is dropped, or "" for one that is kept. No value may be missing.
 
     `empty` features, dropped earlier for their missing values, count among the lowest means.
@@ -138,14 +146,14 @@ def filter_features(values: Values, preparation: Preparation, *, empty: int = 0)
     return reasons
 
 
-def _sample(values: Values) -> Values:
+def _sample(values: Floats) -> Floats:
     """Evenly spaced patients and features: enough to tell a distribution, at a fixed cost."""
     rows = values[:: max(len(values) // 200, 1)]
     sample = rows[:, :: max(rows.size // _SAMPLED_CELLS, 1)]
     return sample[:, np.isfinite(sample).any(axis=0)]
 
 
-def _is_standardised(sample: Values) -> bool:
+def _is_standardised(sample: Floats) -> bool:
     """Whether most features have a mean near 0 and a standard deviation near 1."""
     deviations = np.nanstd(sample, axis=0)
     varying = deviations > 0
@@ -156,13 +164,19 @@ def _is_standardised(sample: Values) -> bool:
     return bool(low > 0.75 and high < 1.3 and centre < 0.3)
 
 
-def _is_skewed(sample: Values) -> bool:
+def _has_tail(values: Floats) -> bool:
+    """Whether any value lies between the logs and the far ones, as none does beside a 9999."""
+    sizes = map(np.abs, values)
+    return any(((row > _USUAL_LOG) & (row <= _LARGEST_LOG)).any() for row in sizes)
+
+
+def _is_skewed(sample: Floats) -> bool:
     """Whether z-scores have the long right tail of linear values."""
     low, high = np.nanquantile(sample, [0.01, 0.99])
     return bool(high > -2 * low)
 
 
-def _differ_in_depth(values: Values) -> bool:
+def _differ_in_depth(values: Floats) -> bool:
     """Whether these are a genome's estimated counts: fractions, but not yet scaled for depth."""
     rows = np.nan_to_num(values[:: max(len(values) // 30, 1)])
     if values.shape[1] < 10_000 or np.median(rows.sum(axis=1)) < 3e6:
@@ -171,7 +185,7 @@ def _differ_in_depth(values: Values) -> bool:
     return bool(high > 1.5 * low)
 
 
-def _has_tied_floor(sample: Values) -> bool:
+def _has_tied_floor(sample: Floats) -> bool:
     """Whether one value fills 1% of the cells, and not merely because all values are rounded."""
     _, counts = np.unique(sample[np.isfinite(sample)], return_counts=True)
     tied = counts >= max(0.01 * counts.sum(), 5)
@@ -179,7 +193,7 @@ def _has_tied_floor(sample: Values) -> bool:
     return bool(tied[0] or (tied & (counts >= 3 * runner_up)).any())
 
 
-def _lacks_low_values(sample: Values) -> bool:
+def _lacks_low_values(sample: Floats) -> bool:
     """Whether the former zeros are written as missing, as in Xena's and Firehose's log values."""
     missing = np.isnan(sample).mean(axis=0)
     means = np.nanmean(sample, axis=0)

@@ -13,14 +13,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any, TextIO
 
+import pandas as pd
 from isal import igzip, isal_zlib
 
 from .errors import InputError
+from .memory import check_memory
 
 PARQUET, HDF5 = b"PAR1", b"\x89HDF"
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _COMPRESSIONS = {b"\x1f\x8b": igzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-_DAMAGE = (
+_DAMAGE: Any = (
     EOFError,
     igzip.BadGzipFile,
     isal_zlib.error,
@@ -75,7 +77,9 @@ def open_text(
         if start.startswith((_ZIP, _OLD_EXCEL)):
             yield _tab_separated(_sheet(path, stream, {name.casefold() for name in sheet_with}))
         elif start.startswith(PARQUET):
-            yield io.StringIO(read_parquet(path, stream).to_csv(sep="\t", lineterminator="\n"))
+            yield io.StringIO(
+                read_parquet(path, stream).to_csv(sep="\t", index=False, lineterminator="\n")
+            )
         else:
             try:
                 yield io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors)
@@ -86,19 +90,25 @@ def open_text(
                 ) from None
 
 
-def read_parquet(path: Path, stream: Any) -> Any:
-    """A Parquet table as a DataFrame, indexed by its first column unless it stores an index."""
-    import pandas as pd
-    import pyarrow as pa
+def read_parquet(path: Path, stream: Any) -> pd.DataFrame:
+    """A Parquet table, with the index that pandas stored in it as its first column."""
+    from pyarrow import ArrowException, parquet
 
     try:
+        shape = parquet.read_metadata(stream)
+        check_memory(path, shape.num_rows * shape.num_columns)
         table = pd.read_parquet(stream)
-    except (pa.ArrowException, OSError) as error:
+    except (ArrowException, OSError) as error:
         raise InputError(f"{path} is cut off or damaged ({error}). Get it again.") from None
-    unnamed = table.index.name is None and pd.api.types.is_integer_dtype(table.index)
-    if unnamed and len(table.columns) and not pd.api.types.is_float_dtype(table.iloc[:, 0]):
-        table.index = pd.Index(table.pop(table.columns[0]))
-    return table
+    return with_index_column(table)
+
+
+def with_index_column(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its index as its first columns, unless that only counts the rows."""
+    if isinstance(table.index, pd.RangeIndex) and table.index.name is None:
+        return table
+    names = [name or "" for name in table.index.names]
+    return table.reset_index(names=names, allow_duplicates=True)
 
 
 def _unwrap(path: Path, stream: Any) -> Any:

@@ -32,14 +32,9 @@ def to_numbers(cells: Any, place: Callable[[int], str]) -> NDArray[np.float64]:
     The cells share one decimal mark, which is told from those that can be read in only one way.
     `place` words the position of a cell for the error, such as "a.tsv, line 3, column time".
     """
-    text = pc.replace_substring(_as_arrow(cells), "\u2212", "-")
-    text = pc.if_else(is_missing(text), None, text)
-    with_point, with_comma = (_matches(text, _number(*marks)) for marks in (".,", ",."))
-    only_point, only_comma = with_point & ~with_comma, with_comma & ~with_point
-    if only_point.any() or only_comma.any():
-        comma = only_comma.sum() > only_point.sum()
-    else:
-        comma = _comma_is_decimal(text, place)
+    text = _without_missing(cells)
+    with_point, with_comma = _readings(text)
+    comma = _comma_is_decimal(text, with_point, with_comma, place)
     wrong = ~(with_comma if comma else with_point) & np.asarray(text.is_valid())
     if wrong.any():
         first = int(wrong.argmax())
@@ -52,20 +47,40 @@ def to_numbers(cells: Any, place: Callable[[int], str]) -> NDArray[np.float64]:
     return np.array(pc.replace_substring(text, ",", ".").cast(pa.float64()))
 
 
-def _comma_is_decimal(text: Any, place: Callable[[int], str]) -> bool:
-    """Settle cells such as 1,234 and 1.234 where no other cell shows the decimal mark.
+def has_decimal_point(cells: Any, place: Callable[[int], str]) -> bool:
+    """Whether a point in these cells is the decimal mark, and not a thousands separator."""
+    text = _without_missing(cells)
+    return not _comma_is_decimal(text, *_readings(text), place)
 
-    If every number has the mark, they are decimals of a fixed length. Beside whole numbers
-    under 1,000 they may as well be thousands.
-    """
-    marked = _matches(text, r"^[+-]?\d{1,3}[.,]\d{3}$")
-    if marked.any() and _matches(text, r"^[+-]?[1-9]\d{0,2}$").any():
-        first = int(marked.argmax())
-        raise InputError(
-            f"{place(first)}: {text[first].as_py()!r} may be a decimal or have a thousands "
-            "separator. Save the numbers without thousands separators."
-        )
-    return bool(_matches(text, r"\d,\d").any())
+
+def _without_missing(cells: Any) -> Any:
+    text = pc.replace_substring(_as_arrow(cells), "\u2212", "-")
+    return pc.if_else(is_missing(text), None, text)
+
+
+def _readings(text: Any) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which cells are numbers if the decimal mark is a point, and which if it is a comma."""
+    return _matches(text, _number(".", ",")), _matches(text, _number(",", "."))
+
+
+def _comma_is_decimal(
+    text: Any, with_point: NDArray, with_comma: NDArray, place: Callable[[int], str]
+) -> bool:
+    only_point, only_comma = np.sum(with_point & ~with_comma), np.sum(with_comma & ~with_point)
+    if only_point or only_comma:
+        return bool(only_comma > only_point)
+    # Only cells such as 1,234 and 1.234 have a mark. If all do, it is that of fixed decimals.
+    marked, comma = _matches(text, r"\d[.,]\d"), bool(_matches(text, r"\d,\d").any())
+    if not (marked.any() and _matches(text, r"^[+-]?[1-9]\d{0,2}$").any()):
+        return comma
+    # Whoever writes 7 for 7.000 also writes 1.23 for 1.230, so a last zero shows thousands.
+    if _matches(text, r"[.,]\d\d0$").any():
+        return not comma
+    first = int(marked.argmax())
+    raise InputError(
+        f"{place(first)}: {text[first].as_py()!r} may be a decimal or have a thousands "
+        "separator. Save the numbers without thousands separators."
+    )
 
 
 def _number(decimal: str, group: str) -> str:

@@ -7,8 +7,6 @@ comments and knows the line of each mistake.
 
 import csv
 import io
-import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -23,14 +21,21 @@ from numpy.typing import NDArray
 
 from .errors import InputError
 from .files import open_text
+from .headers import (
+    COMMENT,
+    column_key,
+    column_names,
+    find_separator,
+    first_full_row,
+    named_row,
+    top_lines,
+)
 from .numbers import pc
 
 arrow_csv: Any = pyarrow.csv
 
-_COMMENT = ("#", "!", "^")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
-_TOP_LINES, _TOP_CHARACTERS = 100, 1 << 20
 _BLOCK_CHARACTERS = 1 << 23
+_LINES_IN_A_CELL = 100
 
 
 class Row(NamedTuple):
@@ -86,22 +91,26 @@ class Table:
         return frame
 
     def batches(
-        self, positions: Sequence[int] | None = None, *, numeric: Collection[int] = ()
+        self,
+        positions: Sequence[int] | None = None,
+        *,
+        numeric: Collection[int] = (),
+        strict: bool = False,
     ) -> Iterator[Batch]:
         """These columns, in this order, some megabytes at a time, as trimmed text without nulls.
 
-        The `numeric` ones come as float64 in a batch where they are all plain numbers. Asking for
-        any makes a short row an error, since its numbers may have slipped into other columns.
+        The `numeric` ones come as float64 in a batch where they are all plain numbers. A short
+        row is filled up with empty cells or, if `strict`, is an error.
         """
         positions = range(len(self.columns)) if positions is None else positions
         if self.text is not None:
-            yield from self._batches(io.StringIO(self.text), positions, set(numeric))
+            yield from self._batches(io.StringIO(self.text), positions, set(numeric), strict)
         else:
             with open_text(self.path, errors=self.errors) as stream:
-                yield from self._batches(stream, positions, set(numeric))
+                yield from self._batches(stream, positions, set(numeric), strict)
 
     def _batches(
-        self, stream: TextIO, positions: Sequence[int], numeric: set[int]
+        self, stream: TextIO, positions: Sequence[int], numeric: set[int], strict: bool
     ) -> Iterator[Batch]:
         line = 1 + sum(1 for _ in islice(stream, self.skip))
         # Arrow pays for each column of each block, so a wide table gets larger blocks.
@@ -114,20 +123,22 @@ class Table:
                 cells = self._parse(data, count, positions, set())
             if cells is not None:
                 yield Batch(np.arange(line, line + count), cells)
-            elif rows := list(self._regular_rows(block, line, count, strict=bool(numeric))):
+            elif rows := list(self._regular_rows(block, line, count, strict=strict)):
                 columns = {str(p): pa.array([row.cells[p] for row in rows]) for p in positions}
                 yield Batch(np.array([row.line for row in rows]), pa.table(columns))
             line += count
 
     def _parse(self, data: bytes, count: int, positions: Sequence[int], numeric: set[int]) -> Any:
         """A block of `count` lines through Arrow, or None unless each line is a full row."""
-        types = {str(p): pa.float64() if p in numeric else pa.string() for p in (*positions, 0)}
+        # An empty row, a comment or a repeated header shows in the first column of text.
+        first = next(p for p in range(len(self.columns)) if p not in numeric)
+        types = {str(p): pa.float64() if p in numeric else pa.string() for p in (*positions, first)}
         try:
             cells = arrow_csv.read_csv(
                 pa.BufferReader(data),
                 arrow_csv.ReadOptions(
                     column_names=list(map(str, range(len(self.columns)))),
-                    block_size=len(data) // 2 + _TOP_CHARACTERS,
+                    block_size=len(data) // 2 + (1 << 20),
                 ),
                 arrow_csv.ParseOptions(delimiter=self.separator),
                 arrow_csv.ConvertOptions(column_types=types, include_columns=list(types)),
@@ -138,21 +149,23 @@ class Table:
             if kind == pa.string():
                 trimmed = pc.utf8_trim_whitespace(cells.column(position))
                 cells = cells.set_column(position, cells.field(position), trimmed)
-        starts = pc.utf8_slice_codeunits(cells["0"], 0, 1).unique().to_pylist()
-        repeats_header = pc.any(pc.equal(cells["0"], self.columns[0])).as_py()
-        if len(cells) != count or repeats_header or {"", *_COMMENT} & set(starts):
+        starts = pc.utf8_slice_codeunits(cells[str(first)], 0, 1).unique().to_pylist()
+        repeats_header = pc.any(pc.equal(cells[str(first)], self.columns[first])).as_py()
+        if len(cells) != count or repeats_header or {"", *COMMENT} & set(starts):
             return None
-        return cells if 0 in positions else cells.drop_columns("0")
+        return cells if first in positions else cells.drop_columns(str(first))
 
     def _regular_rows(self, block: str, line: int, count: int, *, strict: bool) -> Iterator[Row]:
-        width = len(self.columns)
+        width, ragged = len(self.columns), False
         for row in _rows(self.path, io.StringIO(block), self.separator, line):
             cells = row.cells
             alone = not any(cells[1:])
-            if cells == self.columns or (cells[0].startswith(_COMMENT) and alone):
+            if cells == self.columns or (cells[0].startswith(COMMENT) and alone):
                 continue
             short = len(cells) < width
-            cut_off = short and row.last_line == line + count - 1 and not block.endswith("\n")
+            unended = row.last_line == line + count - 1 and not block.endswith("\n")
+            cut_off = short and unended and not ragged
+            ragged |= short and not alone
             if any(cells[width:]) or cut_off or (short and strict and not alone):
                 remedy = "The file seems cut off: get it again" if cut_off else "Correct that row"
                 raise InputError(
@@ -160,11 +173,6 @@ class Table:
                     f"{width}. {remedy}."
                 )
             yield row._replace(cells=_fit(cells, width))
-
-
-def column_key(name: str) -> str:
-    """A column's name without case, spaces or punctuation, which R and people change."""
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def read_table(
@@ -193,76 +201,35 @@ def open_table(
     header = list(header or ())
     with open_text(path, errors=errors, sheet_with=header) as stream:
         text = stream.getvalue() if isinstance(stream, io.StringIO) else None
-        lines = _top_lines(stream)
+        lines = top_lines(stream)
     if any("\0" in line for line in lines):
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8 or as xlsx.")
-    separator = "\t" if text is not None else _separator(lines)
+    separator = "\t" if text is not None else find_separator(lines)
     rows = list(_rows(path, lines, separator, 1, strict=False))
     if not rows:
         raise InputError(f"{path} is empty.")
     if rows[0].cells[0].lower().startswith(("<!doctype", "<html", "<?xml", "version https://git")):
         raise InputError(f"{path} is a web page or a link, not a table. Download the file itself.")
 
-    named = _named_row(rows, {column_key(name) for name in header} - {""})
-    start = _first_full_row(rows, headed=names is None) if named is None else named
+    cells = [row.cells for row in rows]
+    named = named_row(cells, {column_key(name) for name in header} - {""})
+    start = first_full_row(cells, headed=names is None) if named is None else named
     if named is None and names is not None:
         body, skip = rows[start:], rows[start].line - 1
         width = max(len(row.cells) for row in body)
         columns = _fit(list(names), max(width, 1))
     else:
         body, skip = rows[start + 1 :], rows[start].last_line
-        columns = _columns(rows[start].cells, [row.cells for row in body])
+        columns = column_names(cells[start], cells[start + 1 :])
     top = [row._replace(cells=_fit(row.cells, len(columns))) for row in body]
-    above = [row.cells for row in rows[:start]]
-    return Table(Path(path), columns, above, top, separator, skip, errors, text)
+    return Table(Path(path), columns, cells[:start], top, separator, skip, errors, text)
 
 
 def read_rows(path: Path, *, errors: str = "strict") -> list[Row]:
     """Every row that holds anything, titles and comments too, for files with ragged rows."""
     with open_text(path, errors=errors) as stream:
         lines = list(stream)
-    return list(_rows(path, lines, _separator(_top_lines(lines)), 1))
-
-
-def is_number(cell: str) -> bool:
-    """Whether a cell is a plain number, with a decimal point or comma."""
-    return _NUMBER.fullmatch(cell) is not None
-
-
-def _top_lines(stream: Iterable[str]) -> list[str]:
-    """The comments at the top of a file and enough lines after them to tell its layout."""
-    lines, count, size = [], 0, 0
-    for line in stream:
-        lines.append(line)
-        if _has_data(line):
-            count, size = count + 1, size + len(line)
-        if count >= _TOP_LINES or (count >= 12 and size > _TOP_CHARACTERS):
-            break
-    return lines
-
-
-def _has_data(line: str) -> bool:
-    start = line.lstrip(' \t\n,;"')
-    return bool(start) and not start.startswith(_COMMENT)
-
-
-def _separator(lines: list[str]) -> str:
-    """The separator that splits most lines, and most alike. Tabs go first and spaces last."""
-    unquoted = re.sub(r'"[^"]*"', "x", "".join(filter(_has_data, lines))).splitlines()
-
-    def evenness(separator: str) -> tuple[int, int]:
-        counts = Counter(line.count(separator) for line in unquoted)
-        if 2 * counts.pop(0, 0) > len(unquoted) or not counts:
-            return 0, 0
-        count, times = counts.most_common(1)[0]
-        return times, count
-
-    for group in ("\t", ";,", " |"):
-        best = max(group, key=evenness)
-        if any(evenness(best)):
-            # Decimal commas between semicolons can be as even as the semicolons.
-            return ";" if best == "," and evenness(";")[0] >= evenness(",")[0] else best
-    return max("\t;,", key="".join(unquoted).count)
+    return list(_rows(path, lines, find_separator(top_lines(lines)), 1))
 
 
 def _rows(
@@ -296,54 +263,10 @@ def _blocks(stream: TextIO, size: int) -> Iterator[str]:
         block += stream.readline()
         open_quote = '"' in block and block.count('"') % 2
         rest = []
-        while open_quote and len(rest) < _TOP_LINES and (line := stream.readline()):
+        while open_quote and len(rest) < _LINES_IN_A_CELL and (line := stream.readline()):
             rest.append(line)
             open_quote = line.count('"') % 2 == 0
         yield block + "".join(rest)
-
-
-def _named_row(rows: list[Row], keys: set[str]) -> int | None:
-    """The first row with the most of these names; a comment only if no other row has as many."""
-    if not keys:
-        return None
-    merits = [
-        (len(keys & set(map(column_key, row.cells))), not row.cells[0].startswith(_COMMENT))
-        for row in rows
-    ]
-    return merits.index(max(merits)) if max(merits)[0] else None
-
-
-def _first_full_row(rows: list[Row], *, headed: bool) -> int:
-    """The first row that is neither a comment nor a title."""
-    filled = {
-        position: sum(map(bool, row.cells))
-        for position, row in enumerate(rows)
-        if not row.cells[0].startswith(_COMMENT)
-    }
-    if not filled:
-        return len(rows) - 1
-    usual = sorted(filled.values())[len(filled) // 2]
-    start = next(
-        position
-        for position, count in filled.items()
-        # The corner of a header may be empty.
-        if 2 * (count + (usual == 2 and not rows[position].cells[0])) > usual
-    )
-    if headed and start:
-        comment, first = rows[start - 1].cells, rows[start].cells
-        hashed = comment[0].startswith("#") and len(comment) == len(first) > 1 and all(comment)
-        if hashed and any(map(is_number, first[1:])) and not any(map(is_number, comment)):
-            return start - 1
-    return start
-
-
-def _columns(header: list[str], body: list[list[str]]) -> list[str]:
-    """The header, made as long as the rows where R or a trailing separator left it short."""
-    header = [header[0].lstrip("# "), *header[1:]]
-    longer = [cells for cells in body if len(cells) == len(header) + 1]
-    if 2 * len(longer) <= len(body):
-        return header
-    return ["", *header] if any(cells[-1] for cells in longer) else [*header, ""]
 
 
 def _fit(cells: list[str], width: int) -> list[str]:

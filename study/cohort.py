@@ -33,7 +33,11 @@ class View:
     @cached_property
     def filtered(self) -> pd.DataFrame:
         """Patients x the features that passed the filter."""
-        return self.values.loc[:, self.keep.to_numpy()]
+        keep = self.keep.to_numpy(dtype=bool)
+        if keep.all():
+            return self.values
+        kept = self.values.to_numpy().compress(keep, axis=1)
+        return pd.DataFrame(kept, self.values.index, self.values.columns[keep], copy=False)
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,26 @@
 """From the matrix of a file to a view that is ready for analysis."""
 
 import logging
-from collections.abc import Mapping
+import re
+from collections.abc import Generator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from ..analysis.arrays import Floats
+from ..analysis.errors import AnalysisError
 from ..analysis.imputation import impute
 from ..analysis.preparation import (
     Preparation,
-    Values,
     detect_scale,
     filter_features,
     plan_preparation,
     to_log_scale,
 )
 from ..loaders.cohorts.audit import Audit, some
+from ..loaders.cohorts.barcodes import loose_key
 from ..loaders.cohorts.matrix import Matrix
 from ..loaders.cohorts.selection import MAX_MISSING_IN_FEATURE, select_features, take
 from ..loaders.errors import InputError
@@ -24,12 +28,21 @@ from .cohort import View
 
 log = logging.getLogger(__name__)
 
+_SCALE_NAMES = {
+    "counts": "raw counts",
+    "linear": "linear values",
+    "log": "log values",
+    "zscore": "z-scores",
+}
+
 
 def extract(matrix: Matrix, rows: Mapping[str, int], audit: Audit) -> pd.DataFrame:
     """These samples x the matrix's features, both sorted by name, in memory of its own."""
     samples = sorted(rows)
     positions = [rows[sample] for sample in samples]
-    features = select_features(matrix, positions, audit)
+    features = select_features(matrix, audit)
+    if not features:
+        raise InputError(f"{matrix.source} has no feature with a name.")
     values = take(matrix, positions, list(features.values()))
     for sample, row in zip(samples, values, strict=True):
         if (infinite := np.isinf(row)).any():
@@ -45,9 +58,9 @@ def prepare_view(
     source: str,
     raw: pd.DataFrame,
     audit: Audit,
-    *,
     scale: str | None,
     platform: str | None,
+    *,
     filter: bool,
 ) -> View:
     """Put the tumours of `extract` on the log scale, in place; impute; filter."""
@@ -56,13 +69,14 @@ def prepare_view(
     empty = missing > MAX_MISSING_IN_FEATURE
     if empty.all():
         raise InputError(f"{source} has no feature with values for half of the patients.")
-    preparation = plan_preparation(values, name, scale=scale, platform=platform, filter=filter)
+    with _about(source):
+        preparation = plan_preparation(values, name, scale=scale, platform=platform, filter=filter)
     if empty.any():
         for feature, share in zip(raw.columns[empty], missing[empty], strict=True):
             audit.note("feature", [feature], "dropped", f"{share:.0%} of its values are missing")
         values = values.compress(~empty, axis=1)
     patients, features = raw.index, raw.columns[~empty]
-    _check_scale(source, values, preparation)
+    _check_stated_scale(source, values, scale)
     counts = _counts(values, patients, features) if preparation.scale == "counts" else None
     to_log_scale(values, preparation)
     impute(values)
@@ -86,8 +100,11 @@ def prepare_view(
     return View(_frame(values, patients, features), keep, preparation, counts=counts)
 
 
-def with_normals(view: View, source: str, raw: pd.DataFrame) -> View:
-    """The view with these normal samples, prepared like its tumours."""
+def with_normals(view: View, name: str, source: str, tables: list[pd.DataFrame]) -> View:
+    """The view with the normal samples of these tables, prepared like its tumours."""
+    raw = pd.concat(_respelled(table, view) for table in tables)
+    raw = raw[~raw.index.duplicated()].sort_index()
+    log.info("%s: %d normal samples are set aside.", name, len(raw))
     normals = prepare_alike(view, source, raw, view.preparation)
     values = normals.to_numpy()
     impute(values)
@@ -103,7 +120,7 @@ def prepare_alike(
     view: View, source: str, raw: pd.DataFrame, preparation: Preparation
 ) -> pd.DataFrame:
     """Other samples on the view's scale and with its features, NaN where they lack one."""
-    features = view.values.columns
+    raw, features = _respelled(raw, view), view.values.columns
     present = features.isin(raw.columns)
     if not present.any():
         raise InputError(
@@ -119,14 +136,34 @@ def prepare_alike(
     return _frame(values, raw.index, features)
 
 
+def _respelled(raw: pd.DataFrame, view: View) -> pd.DataFrame:
+    """With the view's name for each feature that differs only by R's dots or Ensembl's version."""
+
+    def by_key(names: pd.Index) -> pd.Series:
+        keys = [loose_key(re.sub(r"^(ENS\w+)\.\d+$", r"\1", name)) for name in names]
+        spelled = pd.Series(names, index=keys)
+        return spelled[~spelled.index.duplicated(keep=False)]
+
+    known = view.values.columns
+    theirs, ours = by_key(raw.columns.difference(known)), by_key(known.difference(raw.columns))
+    return raw.rename(
+        columns={theirs[key]: ours[key] for key in theirs.index.intersection(ours.index)}
+    )
+
+
 def require_same_scale(
     source: str, raw: pd.DataFrame, preparation: Preparation, remedy: str
 ) -> None:
     """Refuse samples that cannot be on the scale of the cohort's input."""
     values = raw.to_numpy()
-    found, expected = detect_scale(values), preparation.scale
+    with _about(source):
+        found, expected = detect_scale(values), preparation.scale
     # A few samples cannot show that they are standardised, and scaling for depth twice is harmless.
-    fits = {"zscore": np.nanmean(values < 0) > 0.1, "counts": found == "linear"}
+    fits = {
+        "zscore": np.mean(values < 0) > 0.1,
+        "log": found == "zscore",
+        "counts": found == "linear",
+    }
     if found != expected and not fits.get(expected):
         raise InputError(
             f"{source} holds {_SCALE_NAMES[found]}, but the cohort's input held "
@@ -134,26 +171,25 @@ def require_same_scale(
         )
 
 
-_SCALE_NAMES = {
-    "counts": "raw counts",
-    "linear": "linear values",
-    "log": "log values",
-    "zscore": "z-scores",
-}
+@contextmanager
+def _about(source: str) -> Generator[None]:
+    """Put the file's name before what the analysis finds wrong with its values."""
+    try:
+        yield
+    except AnalysisError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
-def _check_scale(source: str, values: Values, preparation: Preparation) -> None:
-    """Refuse a scale that the user has stated and the values rule out."""
-    if preparation.scale in ("counts", "linear") and np.fmin.reduce(values, axis=None) < 0:
-        found = detect_scale(values)
-        if found != "linear" or preparation.scale == "counts":
-            raise InputError(
-                f"{source} has negative values, so it does not hold "
-                f"{_SCALE_NAMES[preparation.scale]}. Correct --scale; it looks like {found}."
-            )
+def _check_stated_scale(source: str, values: Floats, scale: str | None) -> None:
+    """Refuse a scale that the values rule out. Background subtraction leaves a few negatives."""
+    if scale in ("counts", "linear") and np.mean(values < 0) > (0.2 if scale == "linear" else 0):
+        raise InputError(
+            f"{source} has negative values, so it does not hold {_SCALE_NAMES[scale]}. "
+            "Correct --scale."
+        )
 
 
-def _counts(values: Values, samples: pd.Index, features: pd.Index) -> pd.DataFrame | None:
+def _counts(values: Floats, samples: pd.Index, features: pd.Index) -> pd.DataFrame | None:
     """A copy of complete counts, in half the memory where that loses nothing."""
     if np.isnan(values).any():
         return None

@@ -1,21 +1,27 @@
 """What a sample's name says: whose it is, and whether it is a tumour."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
+
+from ..numbers import MISSING
 
 # TCGA's sample type codes: 01 to 09 are tumours, 10 to 19 normals, the rest controls and models.
 UNSTATED, PRIMARY, RECURRENT, METASTATIC, BLOOD_NORMAL, NORMAL = 0, 1, 2, 6, 10, 11
 _PRIMARY_CODES = (1, 3, 9)
 
 _BARCODE = re.compile(
-    r"TCGA[-._ ]?([A-Z0-9]{2})[-._ ]?([A-Z0-9]{4})(?:[-._ ]?(\d\d)([A-Z]?))?(?:[-._ ](.*))?"
+    r"TCGA([-._ ]?)([A-Z0-9]{2})\1([A-Z0-9]{4})(?:\1(\d\d)([A-Z]?))?(?:[-._ ](.*))?"
 )
 _LETTER_CODES = {"TP": PRIMARY, "TR": RECURRENT, "TM": METASTATIC, "NT": NORMAL, "N": NORMAL}
 _NORMAL_WORDS = re.compile(
-    r"(?<![a-z])(normal(?![a-z]|.like)|healthy|non.?(tumou?r|cancer|malignant|neoplastic))", re.I
+    r"(?<![a-z])(normal(?![a-z]|.like)|healthy|adjacent|gtex"
+    r"|non.?(tumou?r|cancer|malignant|neoplastic))",
+    re.I,
 )
+_TUMOUR_WORDS = re.compile("tumou?r|cancer|carcinoma|primary|metasta", re.I)
 
 
 class Sample(NamedTuple):
@@ -48,7 +54,7 @@ def parse_barcode(name: str) -> Sample | None:
     """A TCGA barcode of any length, case and separator; None for any other name."""
     if not (match := _BARCODE.fullmatch(name.upper())):
         return None
-    site, participant, code, vial, rest = (part or "" for part in match.groups())
+    _, site, participant, code, vial, rest = (part or "" for part in match.groups())
     kind = int(code) if code else NORMAL if says_normal(rest) else _LETTER_CODES.get(rest, UNSTATED)
     return Sample(f"TCGA-{site}-{participant}", kind, vial, re.sub(r"[._ ]", "-", rest))
 
@@ -58,16 +64,25 @@ def says_normal(text: str) -> bool:
     return _NORMAL_WORDS.search(text) is not None
 
 
+def normals_among(labels: Iterable[str]) -> set[str]:
+    """The labels that mean normal tissue, where all the others mean tumour (unlike PAM50's)."""
+    distinct = {label for label in labels if label.lower() not in MISSING}
+    normal = set(filter(says_normal, distinct))
+    others = distinct - normal
+    return normal if others and all(map(_TUMOUR_WORDS.search, others)) else set()
+
+
 def identify(names: list[str]) -> list[Sample]:
     """The sample behind each name. A name that is not a barcode is a patient of its own.
 
-    Such a name is a normal if it says so, or if it has an N where a twin has a T (P1_N, P1_T).
+    Such a name is a normal if it says so, or if it ends in N where a twin has T (P1_N, P1_T).
     """
     present = set(names)
 
     def plain(name: str) -> Sample:
-        twins = {re.sub(r"(?<![A-Za-z])N(?![A-Za-z])", "T", name)} - {name}
-        return Sample(name, NORMAL if says_normal(name) or twins & present else UNSTATED)
+        twin = re.sub(r"(?<=[\d\W_])N(?=\d*$)", "T", name)
+        normal = says_normal(name) or (twin != name and twin in present)
+        return Sample(name, NORMAL if normal else UNSTATED)
 
     return [parse_barcode(name) or plain(name) for name in names]
 
@@ -76,6 +91,7 @@ def loose_key(name: str) -> str:
     """A patient's name without what R and spreadsheets change: case, separators, X and zeros."""
     if barcode := parse_barcode(name):
         name = barcode.patient
+    name = unicodedata.normalize("NFKC", name)
     key = re.sub(r"^x(?=\d)", "", re.sub(r"[\W_]", ".", name.casefold()))
     return key.lstrip("0") or "0" if key.isdigit() else key
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,16 +12,18 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..files import with_index_column
+from ..headers import column_key, is_number
 from ..numbers import is_missing, to_numbers
-from ..tables import column_key, open_table
+from ..tables import open_table
 from . import geo
 from .audit import Audit, some
 from .barcodes import Sample, loose_key, parse_barcode
-from .survival import Place, find_survival, read_survival
+from .survival import find_survival, read_survival
 
 log = logging.getLogger(__name__)
 
-_ID = re.compile(r".*(sample|patient|barcode|submitter|case|subject|accession).*|id|name|")
+_ID = re.compile(r".*(sample|patient|barcode|submitter|case|subject|accession).*|.*id|name")
 _HEADER = (
     *("sample", "sample_id", "patient", "patient_id", "submitter_id", "bcr_patient_barcode"),
     *("time", "event", "status", "OS", "OS.time", "OS_STATUS", "OS_MONTHS", "vital_status"),
@@ -54,36 +57,47 @@ class Records:
         return {loose_key(name) for name in only if not parse_barcode(name)}
 
 
-def read_records(source: Path | pd.DataFrame, known: Collection[str]) -> Records:
+def read_records(source: Path | str | pd.DataFrame, known: Collection[str]) -> Records:
     """The table in a file or a DataFrame, turned so that the names in `known` run down a column."""
     if isinstance(source, pd.DataFrame):
+        if source.empty:
+            raise InputError("The clinical table is empty.")
         label, cells = "The clinical table", _frame_as_text(source)
     else:
-        label, cells = str(source), _file_as_text(source)
+        label, cells = str(source), _file_as_text(Path(source))
     keys = set(map(loose_key, known))
 
     def found(names: Collection[str]) -> int:
         return len(keys & set(map(loose_key, set(names) - {""})))
 
-    if found(cells.columns[1:]) > max(found(cells.iloc[:, 0]), len(cells.columns) // 100, 2):
+    if found(cells.columns) > max(found(column) for _, column in cells.items()):
         header = [cells.columns[0], *cells.iloc[:, 0]]
         cells = cells.iloc[:, 1:].T.reset_index().set_axis(header, axis=1)
         cells.index = pd.Index([f"column {n + 2}" for n in range(len(cells))])
+    first = some(cells.iloc[:, 0])
     cells = _with_unique_columns(label, cells)
     counts = {name: found(cells[name]) for name in cells.columns}
     if not (most := max(counts.values())):
         raise InputError(
-            f"{label} names none of the matrices' samples: its first column has "
-            f"{some(cells.iloc[:, 0])}. The files must use the same names."
+            f"{label} names none of the matrices' samples: its first column has {first}. "
+            "The files must use the same names."
         )
 
-    def merit(name: str) -> tuple[bool, int, bool, int, str]:
-        # Ages or row numbers can match numbered patients by chance, so the column's name counts.
-        key = column_key(name)
-        named = bool(_ID.fullmatch(key)) and 2 * counts[name] >= most
-        return named, counts[name], bool(key), cells[name].nunique(), name
-
-    return Records(label, cells, max(counts, key=merit))
+    # Ages or row numbers can match numbered patients by chance, so a column's name counts too.
+    likely = [name for name in counts if 2 * counts[name] >= most]
+    named = [name for name in likely if _ID.fullmatch(column_key(name))]
+    best = max(named or likely, key=lambda name: (counts[name], cells[name].nunique(), name))
+    rivals = [name for name in named or likely if counts[name] == counts[best]]
+    for rival in rivals:
+        pairs = {
+            (loose_key(a), loose_key(b)) for a, b in zip(cells[best], cells[rival], strict=True)
+        }
+        if any(a != b and a in keys and b in keys for a, b in pairs):
+            raise InputError(
+                f"{label}: both {best!r} and {rival!r} could name the patients, and they "
+                "disagree. Remove one, or name only the right one sample."
+            )
+    return Records(label, cells, best)
 
 
 def patient_table(
@@ -124,9 +138,9 @@ def patient_table(
         )
     covariates = {}
     for name in sorted(others):
-        values = _one_value(_covariate(cells[name], place), owners, audit).reindex(patients)
-        if values.notna().any():
-            reserved = name in ("sample", "time", "event", "subtype", "")
+        values = _one_value(_covariate(cells[name], audit), owners, audit).reindex(patients)
+        if name and values.notna().any():
+            reserved = name in ("sample", "time", "event")
             covariates[f"clinical_{name}" if reserved else name] = values
     return pd.concat([survival, pd.DataFrame(covariates, index=patients)], axis=1)
 
@@ -142,15 +156,7 @@ def _file_as_text(path: Path) -> pd.DataFrame:
 
 
 def _frame_as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    flat = frame.rename(columns=str).reset_index(
-        allow_duplicates=True, names=frame.index.name or ""
-    )
-    if isinstance(frame.index, pd.RangeIndex) and any(
-        _ID.fullmatch(column_key(c)) for c in flat.columns[1:]
-    ):
-        flat = flat.iloc[:, 1:]
-    # A fourth decimal keeps 1.234 from looking like a number with a thousands separator.
-    text = flat.map(lambda cell: _as_text(cell))
+    text = with_index_column(frame).rename(columns=str).map(_as_text)
     return text.set_axis([f"row {n + 1}" for n in range(len(text))])
 
 
@@ -158,30 +164,30 @@ def _as_text(cell: object) -> str:
     if cell is None or cell is pd.NA or cell != cell:
         return ""
     if isinstance(cell, float):
+        # The exponent keeps 1.234 from looking like a number with a thousands separator.
         return str(int(cell)) if cell.is_integer() else f"{cell:.17e}"
     return str(cell).strip()
 
 
 def _with_unique_columns(source: str, cells: pd.DataFrame) -> pd.DataFrame:
-    """Without empty columns and exact repeats. Other columns of one name are told apart."""
+    """Without exact repeats of a column. Other columns of one name are numbered."""
     columns: dict[str, pd.Series] = {}
+    seen: Counter[str] = Counter()
     for name, column in sorted(cells.items(), key=lambda item: (item[0], sorted(item[1]))):
         name = str(name)
-        if name in columns and not columns[name].equals(column):
-            if column_key(name) in map(column_key, _HEADER):
-                raise InputError(f"{source} has two different columns named {name}. Remove one.")
-            name = next(
-                f"{name}.{n}" for n in range(1, cells.shape[1]) if f"{name}.{n}" not in columns
-            )
-        columns[name] = column
-    order = [name for name in dict.fromkeys(map(str, cells.columns))]
-    return pd.DataFrame(columns)[order + sorted(columns.keys() - set(order))]
+        if seen[name] and columns[name].equals(column):
+            continue
+        if seen[name] and column_key(name) in map(column_key, _HEADER):
+            raise InputError(f"{source} has two different columns named {name}. Remove one.")
+        columns[f"{name}.{seen[name]}" if seen[name] else name] = column
+        seen[name] += 1
+    return pd.DataFrame(columns)
 
 
 def _own_rows(
     records: Records, patients: set[str], spellings: dict[str, str], audit: Audit
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The records of these patients, and whose each is; a primary tumour's where there are several."""
+    """The records of these patients, and whose each is; a primary tumour's before others."""
     samples = [parse_barcode(name) or Sample(name) for name in records.names]
     owners = [spellings.get(sample.patient, sample.patient) for sample in samples]
     ranks = [(not sample.is_tumour, sample.is_secondary) for sample in samples]
@@ -216,14 +222,28 @@ def _one_outcome(source: str, rows: pd.DataFrame, follow_ups: bool) -> pd.DataFr
     return rows.set_index("patient")
 
 
-def _covariate(cells: pd.Series, place: Place) -> pd.Series:
-    """Numbers if every cell is one. Otherwise text, with one spelling for each level."""
-    try:
-        return pd.Series(to_numbers(cells, lambda row: ""), name=cells.name)
-    except InputError:
-        # These can be levels too: no treatment, or a negative receptor.
-        levels = ["none", "-"] if (cells == "+").any() else ["none"]
-        missing = is_missing(cells) & ~cells.str.lower().isin(levels).to_numpy()
+def _covariate(cells: pd.Series, audit: Audit) -> pd.Series:
+    """Numbers if they all but fill the column. Otherwise text, with one spelling for a level."""
+    missing = is_missing(cells)
+    words = ~missing & ~cells.map(is_number).to_numpy(bool)
+    for ignored in (missing, missing | words):
+        with suppress(InputError):
+            numbers = to_numbers(cells.mask(ignored, ""), str)
+            if strays := set(cells[ignored & words]):
+                audit.note(
+                    "column",
+                    [str(cells.name)],
+                    "left empty",
+                    f"not numbers: {some(sorted(strays))}",
+                )
+            return pd.Series(np.where(np.isinf(numbers), np.nan, numbers), name=cells.name)
+        # A stray word among many different numbers, such as ">89" among ages, is no level.
+        if 10 * words.sum() > (~missing).sum() or cells[~missing].nunique() < 10:
+            break
+    cells = cells.str.normalize("NFKC")
+    # These can be levels too: no treatment, or a negative receptor.
+    levels = ["none", "-"] if (cells == "+").any() else ["none"]
+    missing = missing & ~cells.str.lower().isin(levels).to_numpy()
     counts = Counter(cells)
     spelling = {cell.lower(): cell for cell in sorted(counts, key=lambda c: (counts[c], c))}
     return cells.str.lower().map(spelling).mask(missing).reset_index(drop=True)

@@ -2,12 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import InputError
-from ..numbers import MISSING
-from ..tables import column_key
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
+from ..errors import InputError
+from ..headers import column_key
+from ..memory import check_memory
+from ..numbers import MISSING, has_decimal_point, to_numbers
+from ..tables import Table
+
+_NUMERAL = re.compile(r"(?i)[-+\u2212]?([\d.,'\s]+(e[-+]?\d+)?|inf)")
 _SYMBOL = re.compile(r"(hugo|hgnc|gene)?symbols?|(external)?genename")
 _ENTREZ = re.compile(r"entrez(gene)?(id)?")
 _ID = re.compile(
@@ -16,7 +25,7 @@ _ID = re.compile(
 # Numbers that stand beside expression values in the output of common tools and in spreadsheets.
 NOT_MEASURED = re.compile(
     r"chr|chrom|chromosome|start|end|strand|(gene|effective)?length|width|gweight|eweight"
-    r"|(grand|sub)?totals?|sum|mean|average|median|sd|variance|basemean|aveexpr|log2?(fc|foldchange)"
+    r"|(grand|sub)?totals?|sum|mean|average|median|stdev|variance|basemean|aveexpr|log2?(fc|foldchange)"
     r"|lfcse|pvalue|padj|adjpval|fdr|time|event|status|os|ostime|osmonths|futime|fustat|age"
     r"|class|label|group|batch|cluster|subtype|notes?|comments?"
 )
@@ -41,14 +50,17 @@ def assign_roles(source: object, header: list[str], top: Sequence[Sequence[str]]
     )
     named = [p for p in text if _ID.fullmatch(keys[p])]
     # A first column of numbers is a row counter if names follow it, and otherwise holds ids.
-    distinct = [p for p in text if 2 * len(set(cells[p])) > len(top)]
+    distinct = [p for p in text if 2 * len({c for c in cells[p] if " " not in c}) > len(top)]
     first = next(iter(named + distinct), 0 if entrez is None else entrez)
     if 0 not in text and keys[0] and _ID.fullmatch(keys[0]) and not named:
         first = 0
+    fractions = first not in text and any(re.search(r"[.,]\d*[1-9]", c) for c in cells[first])
+    if fractions or not any(cells[first]):
+        raise InputError(f"{source} has no column that names its rows. Add one.")
 
     if symbol is not None and entrez is not None:
         names = [symbol, entrez]
-    elif symbol in (None, first) or cells[first][0].startswith("ENS"):
+    elif symbol in (None, first) or any(cell.startswith("ENS") for cell in cells[first]):
         names = [first]
     else:
         names = [symbol, first]
@@ -76,11 +88,50 @@ def row_names(columns: Sequence[Sequence[str]]) -> list[str]:
     return [_joined(symbol, other) for symbol, other in zip(*columns, strict=True)]
 
 
-def is_text(cells: Sequence[str]) -> bool:
-    """Whether most of the cells that hold anything are words and not numbers."""
+def is_text(cells: Sequence[str], *, share: float = 0.6) -> bool:
+    """Whether this share of the first cells that hold anything are words and not numbers."""
     filled = [cell for cell in cells[:30] if cell.lower() not in MISSING]
-    words = sum(not re.fullmatch(r"(?i)[-+\u2212]?([\d.,'\s]+(e[-+]?\d+)?|inf)", c) for c in filled)
-    return 2 * words > len(filled)
+    return bool(filled) and sum(not _NUMERAL.fullmatch(c) for c in filled) >= share * len(filled)
+
+
+def read_values(
+    table: Table, name_positions: list[int], positions: list[int]
+) -> tuple[list[str], NDArray[np.float64]]:
+    """The rows' names, and the values as columns x rows."""
+    if table.text is None and table.top:
+        # The longest row gives the lowest estimate, so nothing is refused that would have fitted.
+        longest = max(sum(map(len, row.cells)) + len(row.cells) for row in table.top)
+        check_memory(table.path, len(positions) * _text_size(table.path) / longest)
+
+    def place(lines: Sequence[int], index: int) -> str:
+        column, row = divmod(index, len(lines))
+        return f"{table.path}, line {lines[row]}, column {table.columns[positions[column]]}"
+
+    # Arrow would read 1.234 as a decimal even where the point groups thousands.
+    top = [row.cells[position] for position in positions[:200] for row in table.top]
+    plain = has_decimal_point(top, partial(place, [row.line for row in table.top]))
+    names, blocks = [], []
+    wanted = [*name_positions, *positions]
+    for lines, cells in table.batches(wanted, numeric=positions if plain else (), strict=True):
+        labels, columns = cells.columns[: len(name_positions)], cells.columns[len(name_positions) :]
+        names += row_names([column.to_pylist() for column in labels])
+        if columns[0].type == pa.float64():
+            blocks.append(np.array([column.to_numpy() for column in columns]))
+        else:
+            text = pa.concat_arrays([chunk for column in columns for chunk in column.chunks])
+            blocks.append(
+                to_numbers(text, partial(place, lines.tolist())).reshape(len(columns), -1)
+            )
+        check_memory(table.path, len(names) * len(positions), held=len(names) * len(positions))
+    if not blocks:
+        raise InputError(f"{table.path} has a header but no rows.")
+    return names, np.concatenate(blocks, axis=1)
+
+
+def _text_size(path: Path) -> int:
+    """At least the size of a file's text: digits shrink to under half when compressed."""
+    packed = path.suffix.lower() in (".gz", ".bz2", ".xz", ".tgz")
+    return path.stat().st_size * (2 if packed else 1)
 
 
 def _joined(symbol: str, other: str) -> str:

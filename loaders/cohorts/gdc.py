@@ -1,19 +1,24 @@
 """The GDC's files of one sample each, and the sample sheet that says whose they are."""
 
+import logging
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..numbers import to_numbers
-from ..tables import Table, column_key, is_number, open_table
+from ..headers import column_key, is_number
+from ..memory import check_memory
+from ..tables import Table, open_table
 from .audit import Audit, some
 from .barcodes import METASTATIC, NORMAL, PRIMARY, RECURRENT, Sample, parse_barcode, says_normal
-from .matrix import FEATURE_NAME, Matrix, check_memory
+from .columns import read_values
+from .matrix import FEATURE_NAME, Matrix
+
+log = logging.getLogger(__name__)
 
 # The column to read from STAR's, the miRNA pipeline's and RSEM's files, and its scale.
 _QUANTITIES = {
@@ -28,6 +33,8 @@ _NOT_SAMPLES = re.compile(
     r"\.|manifest|readme|annotations|.*sample.?sheet|.*\.(parcel|json)$", re.I
 )
 _KINDS = {"mirna": "miRNA Expression Quantification", "mrna": "Gene Expression Quantification"}
+_ISOFORMS = "Isoform Expression Quantification"
+_DESCRIPTIONS = ("sampletype", "tissuetype", "tumordescriptor")
 
 
 def is_sample_file(table: Table) -> bool:
@@ -35,11 +42,10 @@ def is_sample_file(table: Table) -> bool:
     return _is_bare(table) or (len(table.columns) < 12 and _quantity(table) is not None)
 
 
-def read_sample_file(table: Table, sheets: tuple[Path, ...], audit: Audit) -> Matrix:
+def read_sample_file(table: Table, sheets: tuple[Path, ...]) -> Matrix:
     """One sample, named by a sample sheet or else by its file."""
     name, sample = _read_sheets(sheets).get(_stem(table.path.name), _by_file_name(table.path))
-    column, scale = _read_sample(table)
-    values, features = column.to_numpy()[None], column.index.tolist()
+    features, values, scale = _read_sample(table)
     return Matrix(str(table.path), values, [name], features, True, scale, described={name: sample})
 
 
@@ -53,9 +59,14 @@ def read_folder(folder: Path, sheets: tuple[Path, ...], audit: Audit) -> Matrix:
         files = [path for path in files if _stem(path.name) in listed]
         absent = listed.keys() - {_stem(path.name) for path in files}
         audit.note("sample", [listed[stem][0] for stem in absent], "dropped", "its file is absent")
+        if files and (absent or unlisted):
+            log.warning(
+                "%s: %d files of the sample sheet are absent, and %d others are not in it.",
+                *(folder, len(absent), len(unlisted)),
+            )
         if not files:
             raise InputError(
-                f"{folder} holds none of the files in the sample sheet ({some(sorted(listed), 1)}). "
+                f"{folder} has no file of the sample sheet ({some(sorted(listed), 1)}). "
                 "Give the sheet of this download with --sample-sheet."
             )
     elif not files or any(_UUID.search(path.name) for path in files):
@@ -64,18 +75,21 @@ def read_folder(folder: Path, sheets: tuple[Path, ...], audit: Audit) -> Matrix:
             "Put gdc_sample_sheet.tsv in the folder, or give --sample-sheet."
         )
     named = [listed.get(_stem(path.name)) or _by_file_name(path) for path in files]
-    first, scale = _read_sample(open_table(files[0]))
-    check_memory(folder, len(files) * len(first))
-    values = np.empty((len(files), len(first)))
+    features, _, scale = _read_sample(open_table(files[0]))
+    check_memory(folder, len(files) * len(features))
+    values = np.empty((len(files), len(features)))
     for row, path in zip(values, files, strict=True):
-        column, own_scale = _read_sample(open_table(path))
-        if own_scale != scale or not column.index.equals(first.index):
+        names, own, own_scale = _read_sample(open_table(path))
+        if own_scale != scale or (names != features and sorted(names) != sorted(features)):
             raise InputError(
                 f"{path} and {files[0]} hold different features or quantities. A folder must hold "
                 "the whole files of one workflow."
             )
-        row[:] = column
-    samples, features = [name for name, _ in named], first.index.tolist()
+        if names == features:
+            row[:] = own[0]
+        else:
+            row[np.argsort(features)] = own[0, np.argsort(names)]
+    samples = [name for name, _ in named]
     return Matrix(str(folder), values, samples, features, True, scale, described=dict(named))
 
 
@@ -114,18 +128,14 @@ def _read_sheets(sheets: Iterable[Path], kind: str | None = None) -> dict[str, t
     return listed
 
 
-_ISOFORMS = "Isoform Expression Quantification"
-_DESCRIPTIONS = ("sampletype", "tissuetype", "tumordescriptor")
-
-
 def _code(words: str) -> int:
     if says_normal(words):
         return NORMAL
     return METASTATIC if "metasta" in words else RECURRENT if "recurr" in words else PRIMARY
 
 
-def _read_sample(table: Table) -> tuple[pd.Series, str | None]:
-    """A file's values by feature, sorted, and their scale where the column's name states it."""
+def _read_sample(table: Table) -> tuple[list[str], NDArray[np.float64], str | None]:
+    """A file's features, its values as one row, and their scale where the column's name states it."""
     quantity = _quantity(table)
     if quantity is None and len(table.columns) != 2:
         raise InputError(f"{table.path} is not the expression of one sample. Move it elsewhere.")
@@ -133,11 +143,9 @@ def _read_sample(table: Table) -> tuple[pd.Series, str | None]:
         raise InputError(f"{table.path} holds isoforms. Use the mirnas.quantification files.")
     if _is_bare(table):
         table = replace(table, columns=["feature", "value"], skip=table.skip - 1)
-    position = table.find(quantity or "") if quantity else 1
-    cells = table.read([table.find("gene_id", "miRNA_ID") or 0, position or 0])
-    values = to_numbers(cells.iloc[:, 1], lambda row: f"{table.path}, line {cells.index[row]}")
-    column = pd.Series(values, index=cells.iloc[:, 0].to_numpy())
-    return column.sort_index(kind="stable"), _QUANTITIES.get(quantity or "")
+    name, position = table.find("gene_id", "miRNA_ID") or 0, table.find(quantity or "value")
+    names, values = read_values(table, [name], [1 if position is None else position])
+    return names, values, _QUANTITIES.get(quantity or "")
 
 
 def _quantity(table: Table) -> str | None:

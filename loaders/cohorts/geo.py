@@ -8,11 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError
+from ..headers import column_key
 from ..numbers import MISSING
-from ..tables import Table, column_key, open_table
+from ..tables import Table, open_table
 from .audit import Audit, some
-from .barcodes import NORMAL, Sample, says_normal
-from .matrix import Matrix
+from .barcodes import NORMAL, Sample, normals_among, says_normal
+from .matrix import Matrix, orient_by_features
 
 _PROBE_COLUMNS = ("ID", "ID_REF", "Probe Set ID", "probe_id", "probe", "ProbeName")
 # In order of preference.
@@ -20,11 +21,11 @@ _GENE_COLUMNS = (
     *("Gene Symbol", "Symbol", "hgnc_symbol", "ILMN_Gene", "miRNA_ID", "miRNA_ID_LIST", "miRNA"),
     *("gene_assignment", "ENTREZ_GENE_ID", "Gene ID", "gene", "Gene Name", "ORF", "GB_ACC"),
 )
-TISSUE_COLUMNS = ("sampletype", "tissuetype", "tissue", "sourcename", "diseasestate")
+_TISSUE_COLUMNS = ("sampletype", "tissuetype", "tissue", "sourcename", "diseasestate")
 
 
 def sample_table(table: Table) -> pd.DataFrame | None:
-    """The titles, sources and characteristics of a series matrix's samples; None for other files."""
+    """The titles, sources and characteristics of a series' samples; None for other files."""
     rows = [cells for cells in table.above if cells[0].startswith("!Sample_")]
     if not rows:
         return None
@@ -60,11 +61,34 @@ def described(matrix: Matrix, table: Table) -> Matrix:
 
 
 def normal_rows(samples: pd.DataFrame) -> list:
-    """The index of the rows whose tissue or sample type is normal."""
-    tissue = samples.loc[:, [column_key(str(name)) in TISSUE_COLUMNS for name in samples.columns]]
-    # A word that every sample shares describes the series ("tumours and normal tissue").
-    said = tissue.map(says_normal)
-    return samples.index[said.loc[:, ~said.all()].any(axis=1)].tolist()
+    """The index of the rows that a column of text describes as normal tissue."""
+    normal = pd.Series(False, index=samples.index)
+    for name, cells in samples.items():
+        labels = set(cells)
+        said = normals_among(labels)
+        # A word that every sample shares describes the series ("tumours and normal tissue").
+        if column_key(str(name)) in _TISSUE_COLUMNS and not all(map(says_normal, labels)):
+            said = set(filter(says_normal, labels))
+        elif len(labels) > 5:
+            continue
+        normal |= cells.isin(said)
+    return samples.index[normal].tolist()
+
+
+def retitled(matrices: dict[str, Matrix]) -> dict[str, Matrix]:
+    """Series with their titles as sample names, where those and not the accessions are shared."""
+    series = list(matrices.values())
+    if len(series) < 2 or not all(matrix.titles for matrix in series):
+        return matrices
+    if set.intersection(*(set(matrix.samples) for matrix in series)):
+        return matrices
+
+    def by_title(matrix: Matrix) -> Matrix:
+        titles = dict(zip(matrix.samples, matrix.titles or (), strict=True))
+        normals = {titles[name]: Sample(titles[name], NORMAL) for name in matrix.described}
+        return replace(matrix, samples=list(titles.values()), described=normals)
+
+    return {name: by_title(matrix) for name, matrix in matrices.items()}
 
 
 def read_probes(path: Path) -> dict[str, list[str]]:
@@ -88,6 +112,7 @@ def read_probes(path: Path) -> dict[str, list[str]]:
 def name_probes(matrix: Matrix, platform_table: Path, audit: Audit) -> Matrix:
     """The matrix with each probe named after its one gene. Other probes are dropped."""
     genes, kept = read_probes(platform_table), []
+    matrix = orient_by_features(matrix, genes)
     for position, probe in enumerate(matrix.features):
         targets = genes.get(probe, [])
         if len(targets) == 1:

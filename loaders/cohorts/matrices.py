@@ -1,24 +1,28 @@
 """Read an expression matrix from a text file, workbook, Parquet or AnnData file, or GDC folder."""
 
+import logging
 from collections import Counter
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..files import HDF5, PARQUET, open_bytes, read_parquet, signature
-from ..numbers import to_numbers
-from ..tables import Table, column_key, is_number, open_table
+from ..headers import column_key, is_number
+from ..memory import check_memory
+from ..numbers import MISSING
+from ..tables import Row, Table, open_table
 from . import gdc, geo
 from .audit import Audit, some
-from .barcodes import NORMAL, Sample, says_normal
-from .columns import assign_roles, is_text, row_names
-from .matrix import FEATURE_NAME, Matrix, check_memory
+from .barcodes import NORMAL, Sample, normals_among
+from .columns import assign_roles, is_text, read_values, row_names
+from .matrix import FEATURE_NAME, Matrix, orient_by_names
+
+log = logging.getLogger(__name__)
 
 # Of the several columns that Firehose has for a sample, the one to read, and its scale.
 _QUANTITIES = {
@@ -32,7 +36,7 @@ _QUANTITIES = {
 
 
 def read_matrix(path: Path, audit: Audit, *, sample_sheets: tuple[Path, ...] = ()) -> Matrix:
-    """The matrix in a file or a folder. It may still need `orient`."""
+    """The matrix in a file or a folder. It may not yet be oriented."""
     if path.is_dir():
         return gdc.read_folder(path, sample_sheets, audit)
     with open_bytes(path) as stream:
@@ -45,17 +49,23 @@ def read_matrix(path: Path, audit: Audit, *, sample_sheets: tuple[Path, ...] = (
     if not table.top:
         raise InputError(f"{path} has a header but no rows.")
     if gdc.is_sample_file(table):
-        return gdc.read_sample_file(table, sample_sheets, audit)
+        return gdc.read_sample_file(table, sample_sheets)
     return geo.described(_from_table(table, audit), table)
 
 
 def from_frame(source: str, frame: pd.DataFrame) -> Matrix:
-    """A samples x features DataFrame as a matrix, which may share its memory."""
+    """A DataFrame as a matrix: samples x features, unless its names show the reverse."""
+    matrix = Matrix(source, _numbers(source, frame), _names(frame.index), _names(frame.columns))
+    return replace(orient_by_names(matrix), oriented=True)
+
+
+def _numbers(source: str, frame: pd.DataFrame) -> np.ndarray:
+    if frame.empty:
+        raise InputError(f"{source} is empty.")
     for name, kind in frame.dtypes.items():
         if not pd.api.types.is_numeric_dtype(kind):
             raise InputError(f"{source}: column {name} does not hold numbers. Leave it out.")
-    values = frame.to_numpy(dtype=np.float64, na_value=np.nan)
-    return Matrix(source, values, _names(frame.index), _names(frame.columns), oriented=True)
+    return frame.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
 def _from_table(table: Table, audit: Audit) -> Matrix:
@@ -71,17 +81,19 @@ def _from_table(table: Table, audit: Audit) -> Matrix:
     table, labels = _without_label_rows(table)
     roles = assign_roles(table.path, header, [row.cells for row in table.top])
     positions, scale, described = roles.values, None, {}
-    audit.note("column", {header[p] for p in roles.ignored} - {header[p] for p in positions},
-               "ignored", "not expression values")  # fmt: skip
+    # Firehose repeats a sample's name over its columns of text.
+    ignored = {header[p] for p in roles.ignored} - {header[p] for p in positions}
+    _note_ignored(table.path, sorted(ignored), audit)
     for cells in labels:
         keys = [column_key(cell) for cell in cells]
         if quantity := next((key for key in _QUANTITIES if key in keys), None):
             positions = [p for p in positions if keys[p] == quantity]
             scale = _QUANTITIES[quantity]
-        elif any(cell.lower().startswith(("tumo", "primary", "cancer")) for cell in cells):
-            normals = [header[p] for p in positions if says_normal(cells[p])]
-            described |= {name: Sample(name, NORMAL) for name in normals}
-    names, values = _read_values(table, roles.names, positions)
+        elif normal := normals_among(cells[p] for p in positions):
+            described |= {
+                header[p]: Sample(header[p], NORMAL) for p in positions if cells[p] in normal
+            }
+    names, values = read_values(table, roles.names, positions)
     if len(positions) == 1 and 2 * len(set(names)) <= len(names):
         raise InputError(
             f"{table.path} has one value a row, and {Counter(names).most_common(1)[0][0]} is in "
@@ -93,62 +105,33 @@ def _from_table(table: Table, audit: Audit) -> Matrix:
 
 def _without_label_rows(table: Table) -> tuple[Table, list[list[str]]]:
     """Set apart further header rows, such as Firehose's quantities or a row of group names."""
-    count = 0
-    while count < len(table.top) - 1 and is_text(table.top[count].cells[1:][-30:]):
-        count += 1
-    # Rows that are mostly words throughout are not headers: the table has many text columns.
-    if count == 0 or count == len(table.top) - 1 > 1:
+
+    def is_label(row: Row) -> bool:
+        words = [cell for cell in row.cells if cell.lower() not in MISSING]
+        return 2 * len(words) > len(row.cells) and is_text(words, share=1)
+
+    count = len(list(takewhile(is_label, table.top[:-1])))
+    if count == 0:
         return table, []
     labels = [row.cells for row in table.top[:count]]
     return replace(table, top=table.top[count:], skip=table.top[count - 1].last_line), labels
 
 
-def _read_values(
-    table: Table, name_positions: list[int], positions: list[int]
-) -> tuple[list[str], NDArray[np.float64]]:
-    """The rows' names, and the values as columns x rows."""
-    # The longest row gives the lowest estimate, so nothing is refused that would have fitted.
-    longest = max(sum(map(len, row.cells)) + len(row.cells) for row in table.top)
-    if table.text is None:
-        check_memory(table.path, len(positions) * _text_size(table.path) / longest)
-    names, blocks = [], []
-    for lines, cells in table.batches([*name_positions, *positions], numeric=positions):
-        columns = cells.columns
-        names += row_names([column.to_pylist() for column in columns[: len(name_positions)]])
-        columns = columns[len(name_positions) :]
-        if columns[0].type == pa.float64():
-            block = np.array([column.to_numpy() for column in columns])
-        else:
-
-            def place(index: int, lines: NDArray[np.int64] = lines) -> str:
-                column, row = divmod(index, len(lines))
-                return f"{table.path}, line {lines[row]}, column {table.columns[positions[column]]}"
-
-            text = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
-            block = to_numbers(text, place).reshape(len(columns), -1)
-        blocks.append(block)
-        check_memory(table.path, len(names) * len(positions), held=len(names) * len(positions))
-    if not blocks:
-        raise InputError(f"{table.path} has a header but no rows.")
-    return names, np.concatenate(blocks, axis=1)
-
-
-def _text_size(path: Path) -> int:
-    """At least the size of a file's text: digits shrink to under half when compressed."""
-    packed = path.suffix.lower() in (".gz", ".bz2", ".xz", ".tgz")
-    return path.stat().st_size * (2 if packed else 1)
-
-
 def _from_stored_frame(path: Path, frame: pd.DataFrame, audit: Audit) -> Matrix:
     if frame.empty:
         raise InputError(f"{path} is empty.")
-    header = _names([frame.index.name or "", *frame.columns])
-    top = [_names(row) for row in frame.head(30).itertuples(name=None)]
-    roles = assign_roles(path, header, top)
-    audit.note("column", [header[p] for p in roles.ignored], "ignored", "not expression values")
-    names = row_names([_names(frame.iloc[:, p - 1] if p else frame.index) for p in roles.names])
-    matrix = from_frame(str(path), frame.iloc[:, [position - 1 for position in roles.values]])
-    return Matrix(str(path), matrix.values.T, matrix.features, names)
+    header = _names(frame.columns)
+    roles = assign_roles(path, header, [_names(row) for row in frame.head(30).to_numpy(object)])
+    _note_ignored(path, [header[position] for position in roles.ignored], audit)
+    names = row_names([_names(frame.iloc[:, position]) for position in roles.names])
+    values = _numbers(str(path), frame.iloc[:, roles.values])
+    return Matrix(str(path), values.T, [header[position] for position in roles.values], names)
+
+
+def _note_ignored(path: Path, columns: list[str], audit: Audit) -> None:
+    audit.note("column", columns, "ignored", "not expression values")
+    if columns:
+        log.info("%s: ignoring %s, which hold no expression values.", path, some(columns, 6))
 
 
 def _read_anndata(path: Path, stream: Any) -> Matrix:

@@ -1,10 +1,9 @@
 """A matrix as a file gave it, and how to tell its samples from its features."""
 
+import logging
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,8 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from .audit import some
 from .barcodes import Sample, loose_key
+
+log = logging.getLogger(__name__)
 
 MIRNA_NAME = re.compile(r"([a-z]{3,4}[-._])?(mir|let)[-._]\d|hsa[-._]|MI(MAT)?\d{7}", re.I)
 FEATURE_NAME = re.compile(
@@ -22,8 +23,6 @@ FEATURE_NAME = re.compile(
     re.I,
 )
 _SAMPLE_NAME = re.compile(r"TCGA|TARGET[-._]|GSM\d|[SED]RR\d|GTEX[-._]|sample|patient|case\d", re.I)
-# Reading holds the matrix twice, and the analysis its filtered part and a working copy too.
-_COPIES = 3
 
 
 @dataclass(frozen=True)
@@ -51,32 +50,47 @@ class Matrix:
     titles: list[str] | None = None
 
 
-def orient(matrix: Matrix, others: Collection[str], *, samples_in: str | None = None) -> Matrix:
-    """The matrix with its samples first. As it comes, its "samples" are a file's columns.
+def orient_by_names(matrix: Matrix, samples_in: str | None = None) -> Matrix:
+    """The matrix with its samples first, if the user or the look of its names says where they are.
 
-    The look of the names decides, then which of them `others` (the names in the other inputs)
-    has, then a shape at least five times as long as wide.
+    Until a matrix is oriented, its "samples" are its file's columns.
     """
     if samples_in not in (None, "columns", "rows"):
         raise InputError(f"--samples-in must be columns or rows; got {samples_in!r}.")
     if matrix.oriented:
         return matrix
-    columns, rows = matrix.samples, matrix.features
-    lean = _looks(columns) - _looks(rows) if samples_in is None else (samples_in == "columns") - 0.5
-    if not lean:
-        keys = set(map(loose_key, others))
-        in_columns, in_rows = (len(keys & set(map(loose_key, axis))) for axis in (columns, rows))
-        if not (in_columns and in_rows):
-            lean = in_columns - in_rows
-    lean = lean or (len(rows) >= 5 * len(columns)) - (len(columns) >= 5 * len(rows))
-    if not lean:
+    if samples_in:
+        return _turned(matrix, 1 if samples_in == "columns" else -1)
+    return _turned(matrix, _looks(matrix.samples) - _looks(matrix.features))
+
+
+def orient_by_features(matrix: Matrix, features: Collection[str]) -> Matrix:
+    """The matrix with its samples first, if one side has more of these features than the other."""
+    if matrix.oriented:
+        return matrix
+    known = set(features)
+    return _turned(matrix, len(known & set(matrix.features)) - len(known & set(matrix.samples)))
+
+
+def orient_by_others(matrix: Matrix, others: Collection[str]) -> Matrix:
+    """The matrix with its samples first: the side whose names the other inputs have.
+
+    Failing that, the samples are the short side of a matrix five times as long as it is wide.
+    """
+    if matrix.oriented:
+        return matrix
+    columns, rows, keys = matrix.samples, matrix.features, set(map(loose_key, others))
+    in_columns, in_rows = (not keys.isdisjoint(map(loose_key, side)) for side in (columns, rows))
+    if in_columns != in_rows:
+        return _turned(matrix, in_columns - in_rows)
+    matrix = _turned(matrix, (len(rows) >= 5 * len(columns)) - (len(columns) >= 5 * len(rows)))
+    if not matrix.oriented:
         raise InputError(
             f"{matrix.source}: cannot tell whether the samples are the columns ({some(columns)}) "
             f"or the rows ({some(rows)}). Give --samples-in columns or --samples-in rows."
         )
-    if lean > 0:
-        return replace(matrix, oriented=True)
-    return replace(matrix, values=matrix.values.T, samples=rows, features=columns, oriented=True)
+    log.info("%s: the samples are taken to be %s.", matrix.source, some(matrix.samples))
+    return matrix
 
 
 def share_like(pattern: re.Pattern[str], names: list[str]) -> float:
@@ -85,28 +99,13 @@ def share_like(pattern: re.Pattern[str], names: list[str]) -> float:
     return sum(pattern.match(name) is not None for name in spread) / max(len(spread), 1)
 
 
-def check_memory(source: object, cells: float, *, held: float = 0) -> None:
-    """Refuse a matrix of this many cells if it cannot be analysed; `held` are already in memory."""
-    needed, free = 8 * _COPIES * cells, free_memory() + 8 * held
-    if needed > free:
-        raise InputError(
-            f"{source} holds about {cells / 1e6:,.0f} million values or more, which need "
-            f"{needed / 1e9:,.1f} GB of memory; {free / 1e9:,.1f} GB is free. "
-            "Use a larger machine, or fewer features."
+def _turned(matrix: Matrix, lean: int) -> Matrix:
+    """Oriented with the samples in the file's columns (lean > 0) or rows (lean < 0)."""
+    if lean < 0:
+        matrix = replace(
+            matrix, values=matrix.values.T, samples=matrix.features, features=matrix.samples
         )
-
-
-def free_memory() -> float:
-    """The bytes that this process may still take, within a container's or a job's limit."""
-    import psutil
-
-    process = psutil.Process()
-    limits = [psutil.virtual_memory().available]
-    with suppress(OSError, ValueError):
-        group = Path("/proc/self/cgroup").read_text().rpartition("::/")[2].strip()
-        limit = int(Path("/sys/fs/cgroup", group, "memory.max").read_text())
-        limits.append(limit - process.memory_info().rss)
-    return min(limits)
+    return replace(matrix, oriented=lean != 0)
 
 
 def _looks(names: list[str]) -> int:

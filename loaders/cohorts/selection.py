@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..tables import column_key
+from ..headers import column_key
 from .audit import Audit
 from .barcodes import NORMAL, UNSTATED, Sample, identify, loose_key
 from .columns import NOT_MEASURED
@@ -68,8 +68,8 @@ def select_samples(
     return chosen
 
 
-def select_features(matrix: Matrix, rows: list[int], audit: Audit) -> dict[str, int]:
-    """Each feature's column, sorted by name. Of repeats, the highest mean over `rows` is kept."""
+def select_features(matrix: Matrix, audit: Audit) -> dict[str, list[int]]:
+    """The columns of each feature, sorted by name."""
     groups: dict[str, list[int]] = defaultdict(list)
     for column, name in enumerate(matrix.features):
         groups[name].append(column)
@@ -79,21 +79,29 @@ def select_features(matrix: Matrix, rows: list[int], audit: Audit) -> dict[str, 
             audit.note("feature", [name] * len(columns), "dropped", "it has no name")
         elif _READ_SUMMARY.match(name) or NOT_MEASURED.fullmatch(name.lower()):
             audit.note("feature", [name], "dropped", "a summary or a label, not a feature")
-        elif len(columns) == 1:
-            chosen[name] = columns[0]
         else:
-            chosen[name] = max(columns, key=lambda column: _merit(matrix.values[rows, column]))
-            reason = f"given {len(columns)} times; the one with the highest mean is kept"
-            audit.note("feature", [name] * (len(columns) - 1), "dropped", reason)
+            chosen[name] = columns
+            if len(columns) > 1:
+                audit.note("feature", [name], "averaged", f"given {len(columns)} times")
     return chosen
 
 
-def take(matrix: Matrix, rows: list[int], columns: list[int]) -> NDArray[np.float64]:
-    """A new array of these rows and columns, laid out alike whichever way the file was."""
-    taken, positions = np.empty((len(rows), len(columns))), np.array(columns, dtype=np.intp)
+def take(matrix: Matrix, rows: list[int], features: list[list[int]]) -> NDArray[np.float64]:
+    """A new array of these rows, with the mean of each feature's columns.
+
+    A mean, unlike a choice of one column, is the same for tumours, normals and later patients.
+    """
+    taken = np.empty((len(rows), len(features)))
+    first = np.array([columns[0] for columns in features], dtype=np.intp)
     for target, row in zip(taken, rows, strict=True):
         # Adding zero turns -0.0, which only some formats keep, into 0.0.
-        np.add(matrix.values[row][positions], 0.0, out=target)
+        np.add(matrix.values[row][first], 0.0, out=target)
+    for position, columns in enumerate(features):
+        if len(columns) > 1:
+            # Sorted, so that the sum's last digit does not depend on the order in the file.
+            repeats = np.sort(matrix.values[np.ix_(rows, columns)], axis=1)
+            counts = np.count_nonzero(~np.isnan(repeats), axis=1)
+            taken[:, position] = np.nansum(repeats, axis=1) / np.where(counts, counts, np.nan)
     return taken
 
 
@@ -124,7 +132,7 @@ def _flaws(matrix: Matrix, samples: list[Sample]) -> list[str]:
 
 
 def _representative(matrix: Matrix, samples: list[Sample], rows: list[int]) -> int:
-    """Primary before other tumours, the first vial, the last aliquot, then the highest mean."""
+    """Primary before other tumours, the first vial, the last aliquot, then the highest sum."""
     best = min(samples[row].precedence for row in rows)
     rows = [row for row in rows if samples[row].precedence == best]
     first = matrix.values[rows[0]]
@@ -137,19 +145,9 @@ def _representative(matrix: Matrix, samples: list[Sample], rows: list[int]) -> i
         )
     if len(rows) == 1:
         return rows[0]
-    by_name = np.argsort(matrix.features, kind="stable")
-    return max(
-        rows,
-        key=lambda row: (
-            samples[row].aliquot,
-            _merit(matrix.values[row][by_name]),
-            matrix.samples[row],
-        ),
-    )
 
+    def merit(row: int) -> tuple[str, float, bytes, str]:
+        values = np.sort(matrix.values[row])
+        return samples[row].aliquot, np.nansum(values), values.tobytes(), matrix.samples[row]
 
-def _merit(values: NDArray[np.float64]) -> tuple[bool, float, bytes]:
-    """Orders replicates by their mean, those mostly missing last, and ties by the values."""
-    present = np.sort(values[~np.isnan(values)])
-    mean = float(present.mean()) if len(present) else -np.inf
-    return len(present) >= (1 - MAX_MISSING_IN_FEATURE) * len(values), mean, values.tobytes()
+    return max(rows, key=merit)

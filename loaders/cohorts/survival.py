@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..headers import column_key
 from ..numbers import is_missing, to_numbers
-from ..tables import column_key
 from .audit import some
 
 log = logging.getLogger(__name__)
@@ -78,6 +78,7 @@ def find_survival(
         if not time and not _is_among(event, _EVENTS):
             raise InputError(f"{source}: give --time too, the column that belongs to {event}.")
     time = time or _best(source, [name for name in columns if name != event], _TIMES, "--time")
+    event = event or (time and _partner(columns, time, _TIMES))
     event = event or _best(source, [name for name in columns if name != time], _EVENTS, "--event")
     if time and event and time != event:
         return SurvivalColumns(time, event, follow_up if time in deaths else (), value)
