@@ -1,0 +1,173 @@
+"""What sets each subtype apart: its changed genes, their pathways and their regulators."""
+
+import logging
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..graphstore.model import ALL_EDGES, EdgeFilter
+from ..graphstore.store import Store
+from ..loaders.errors import InputError
+from ..loaders.files import checksum
+from .differential import MIN_GROUP, Comparison, mark_changed, overlap, plan_comparison
+from .features import match_cohort, measuring_features, name_features
+from .loading import resolver
+from .pathways import enriched_pathways, gene_sets
+from .regulators import key_regulators, leading_regulators
+from .results import Study
+
+log = logging.getLogger(__name__)
+
+_TABLES = ("differential", "changed", "pathways", "key_regulators", "key_edges")
+
+
+def characterize(
+    study: Study,
+    store: Store | None = None,
+    *,
+    gmt: str | Path | None = None,
+    edges: EdgeFilter = ALL_EDGES,
+    fdr: float = 0.01,
+    top: int = 1500,
+    use_normals: bool = True,
+) -> Study:
+    """Add the tables differential, changed, pathways, key_regulators and key_edges.
+
+    Each subtype is compared with a view's normal samples, or with the other subtypes where it has
+    none. Its changed features are the `top` by |t| among those under `fdr`. Pathways need gene sets,
+    from the `gmt` file or else the store; key regulators need the store.
+    """
+    if not 0 < fdr <= 1 or top < 1:
+        raise InputError(f"--fdr must be above 0 and up to 1, and --top from 1; got {fdr}, {top}.")
+    releases = store.releases() if store else []
+    if not releases:
+        store = None
+        if "key_regulators" in study.tables:
+            raise InputError(
+                "The store is empty, so the study would lose its key regulators. Give the store "
+                "that it was made with by --store."
+            )
+    names = resolver(store) if store else None
+    matches = match_cohort(study.cohort, names)
+    sets = gene_sets(store, gmt)
+
+    comparisons: dict[str, Comparison] = {}
+    tests: dict[str, pd.DataFrame] = {}
+    for name, view in study.cohort.views.items():
+        comparison = plan_comparison(study, view, use_normals=use_normals)
+        found = comparison.test(view.keep.index[view.keep.to_numpy()]) if comparison else None
+        if comparison is None or found is None or found.empty:
+            log.warning("No %s comparison: it needs two groups of %d samples.", name, MIN_GROUP)
+            continue
+        found = mark_changed(found, fdr=fdr, top=top)
+        about = name_features(name, view, matches).loc[found["feature"]].reset_index()
+        about.insert(0, "view", name)
+        comparisons[name] = comparison
+        tests[name] = pd.concat([about, found.drop(columns="feature")], axis=1)
+
+    summary: dict[str, Any] = {"fdr": fdr, "top": top}
+    summary["views"] = {name: comparison.describe() for name, comparison in comparisons.items()}
+    tables = {}
+    if tests:
+        # Pathways and regulators describe the genes, or the miRNAs of a study that has no others.
+        main = summary["main_view"] = min(tests, key=lambda name: name == "mirna")
+        overlaps = {name: overlap(table) for name, table in tests.items()}
+        tables["differential"] = pd.concat(tests.values(), ignore_index=True)
+        tables["changed"] = pd.concat(overlaps.values(), ignore_index=True)
+        if sets["molecule"].isin(tests[main]["id"].unique()).any():
+            tables["pathways"] = _pathways(tests[main], overlaps[main], sets)
+            summary["gene_sets"] = (
+                [{"source": Path(gmt).name, "sha256": checksum(Path(gmt))}]
+                if gmt
+                else [
+                    {"source": each.source, "release": each.release}
+                    for each in releases
+                    if each.source in sets["source"].unique()
+                ]
+            )
+        elif gmt:
+            raise InputError(
+                f"No gene of {gmt}, such as {sets['molecule'].iloc[0]!r}, is among the tested "
+                f"{main} features. Use human gene symbols, or give a store with HGNC by --store."
+            )
+        if store and names and any(each.edges for each in releases):
+            measured = measuring_features(study.cohort, matches)
+            own = _own_changes(comparisons, tables["differential"], measured, names.molecules)
+            tables |= key_regulators(tests[main], store.regulation(None, edges), own)
+            summary["edges"] = asdict(edges)
+            summary["sources"] = {each.source: each.release for each in releases if each.edges}
+
+    others = {name: table for name, table in study.tables.items() if name not in _TABLES}
+    return replace(study, tables=others | tables).with_results(
+        summary={"characterization": summary}
+    )
+
+
+def subtype_profiles(study: Study) -> pd.DataFrame:
+    """A row for each subtype of a characterised study, with the first lines of each result."""
+    summary, tables = study.summary["characterization"], study.tables
+    table = pd.DataFrame(index=pd.RangeIndex(1, study.k + 1, name="subtype"))
+    if "differential" in tables:
+        changed = tables["differential"].query("changed")
+        for view, about in summary["views"].items():
+            for column, sign in ((f"{view}_up", 1), (f"{view}_down", -1)):
+                own = changed["subtype"][(changed["view"] == view) & (changed["t"] * sign > 0)]
+                tested = list(map(int, about["patients"]))
+                table[column] = own.value_counts().reindex(tested, fill_value=0).astype("Int64")
+    if "key_regulators" in tables:
+        leading = leading_regulators(tables["key_regulators"])
+        table["key_regulators"] = leading.groupby("subtype")["regulator"].agg(", ".join)
+    if "pathways" in tables:
+        raised = tables["pathways"].query("genes == 'up' and fdr < 0.05")
+        table["top_pathway_up"] = raised.groupby("subtype")["pathway_name"].first()
+    return table.reset_index()
+
+
+def recorded_edges(study: Study) -> EdgeFilter:
+    """The edges that the study last used, which later commands keep to unless told otherwise."""
+    found = study.summary.get("characterization", {}).get("edges")
+    found = found or study.summary.get("network", {}).get("filter")
+    if not found:
+        return ALL_EDGES
+    return EdgeFilter(tuple(found["sources"]), tuple(found["evidence"]), found["min_sources"])
+
+
+def _pathways(tests: pd.DataFrame, changed: pd.DataFrame, sets: pd.DataFrame) -> pd.DataFrame:
+    """Enrichment in the common genes, and in each subtype's specific, raised and lowered genes."""
+    chosen = tests[tests["changed"]]
+    scope = chosen["feature"].map(changed.set_index("feature")["scope"])
+    lists = {("common", 0): chosen["id"][scope == "common"]}
+    for subtype in np.unique(chosen["subtype"]):
+        own = chosen["subtype"] == subtype
+        lists["specific", subtype] = chosen["id"][own & (scope == "specific")]
+        lists["up", subtype] = chosen["id"][own & (chosen["t"] > 0)]
+        lists["down", subtype] = chosen["id"][own & (chosen["t"] < 0)]
+    table = enriched_pathways(lists, tests.drop_duplicates("id"), sets)
+    table = table[table["p"] < 0.05].reset_index(drop=True)
+    table.insert(1, "subtype", pd.array([number or None for _, number in table["genes"]], "Int64"))
+    return table.assign(genes=[genes for genes, _ in table["genes"]])
+
+
+def _own_changes(
+    comparisons: dict[str, Comparison],
+    tests: pd.DataFrame,
+    measured: pd.DataFrame,
+    molecules: pd.DataFrame,
+) -> pd.DataFrame:
+    """``id name kind subtype log2fc fdr``; a molecule without a test has one row, without numbers.
+
+    A regulator often varies too little to pass the filter, so those that it dropped are tested too,
+    as a family of their own.
+    """
+    tables = [tests]
+    for name, comparison in comparisons.items():
+        regulators = measured["feature"][(measured["view"] == name) & (measured["kind"] != "mRNA")]
+        dropped = regulators[~regulators.map(comparison.view.keep).to_numpy(bool)].unique()
+        if len(found := comparison.test(pd.Index(dropped))):
+            tables.append(found.assign(view=name))
+    changes = pd.concat([t[["view", "feature", "subtype", "log2fc", "fdr"]] for t in tables])
+    changes = measured[["view", "feature"]].reset_index().merge(changes)
+    return molecules.merge(changes.drop(columns=["view", "feature"]), how="left", on="id")
