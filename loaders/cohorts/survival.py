@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 DAYS = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
-_UNIT = r"((in)?(days?|weeks?|months?|mos?|years?|yrs?|d|m|y))?"
+_UNIT = r"((in)?(days?|weeks?|months?|years?|yrs?)|mos?|d|m|y)?"
 _OVERALL = r"(os|overallsurvival|survival|surv)"
 # From the most to the least telling. A bare "OS" is the event beside OS.time, else the time.
 _TIMES = (
@@ -35,7 +35,7 @@ _EVENTS = (
     r"status",
     rf"{_OVERALL}?(cens|censor|censored|censoring|censorship)|alive|living",
 )
-_FOLLOW_UP = re.compile(r"days(to)?last(followup|knownalive)|lastcontactdaysto")
+_FOLLOW_UP = re.compile(r"days(to)?lastfollowup|lastcontactdaysto")
 _REVERSED = re.compile(r"cens|alive|living")
 _GDC_PARTS = r"(cases|demographic|diagnoses|follow_ups)"
 _YES = ("1", "true", "t", "yes", "y", "dead", "deceased", "died", "death", "event")
@@ -112,6 +112,8 @@ def read_survival(
             f"{place(int(living.argmax()), columns.time)}: only the dead have a time. Give --time "
             "a column that also holds the last follow-up of the living."
         )
+    if set(times[~np.isnan(times)]) == {0, 1}:
+        raise InputError(f"{place(0, columns.time)}: this column holds only 0 and 1. Give --time.")
     unit = unit or _stated_unit(cells, columns.time)
     if unit is None and 0 < np.fmax.reduce(times) < 365:
         log.warning(
