@@ -43,8 +43,7 @@ class TwoWayClusters:
 
     Attributes
     ----------
-    mirnas : the stable clusters of miRNAs, by depth and then the longest-lived first.
-    patients : the stable clusters of patients on which miRNAs were clustered again.
+    mirnas, patients : the stable clusters, by depth and then the longest-lived first.
     hierarchy : SPC of all miRNAs on all patients; its points are `names`.
     """
 
@@ -62,6 +61,7 @@ def ctwc(
     correlation: str = "spearman",
     sweeps: int = 1000,
     seed: int = 0,
+    mirnas_only: bool = False,
     mapper: Mapper = map,
 ) -> TwoWayClusters:
     """Cluster each axis on the stable clusters of the other (Getz, Levine and Domany 2000).
@@ -76,28 +76,30 @@ def ctwc(
     ----------
     values : patients x miRNAs, on the log scale. Their order does not matter.
     correlation : "spearman" or "pearson".
+    mirnas_only : skip the last depth's clustering of patients, which changes no miRNA cluster.
     """
     if depth < 0:
         raise AnalysisError(f"The depth must be 0 or more; got {depth}.")
     values = checked_expression(values)
-    all_mirnas = tuple(values.columns)
     scan = _Scan(values, correlation, neighbours, sweeps, seed)
-    hierarchy, found = scan.run(profiles(values, correlation).T, 0)
-    mirnas, patients = _distinct(found, []), []
-    # The sets of miRNAs of the last two depths: those of depth d give patient clusters of depth
-    # d + 1, and so miRNA clusters of depth d + 2.
-    waiting = [[all_mirnas], [cluster.members for cluster in mirnas]]
-    for level in range(1, depth + 1):
-        scans = mapper(partial(scan.patients, depth=level - 1), waiting.pop(0))
-        new_patients = _distinct(chain.from_iterable(scans), patients)
-        scans = mapper(partial(scan.mirnas, depth=level), [each.members for each in new_patients])
-        new_mirnas = _distinct(chain.from_iterable(scans), mirnas)
-        patients += new_patients
+    hierarchy, found = scan.run(profiles(values, correlation).T, depth=0)
+    mirnas, patients = [], []
+    on_patients, on_mirnas = [], [tuple(values.columns)]
+    for level in range(depth + 1):
+        if mirnas_only and level == depth:
+            on_mirnas = []
+        if level:
+            found = chain.from_iterable(mapper(partial(scan.mirnas, depth=level), on_patients))
+        new_mirnas = _distinct(found, mirnas)
+        found = chain.from_iterable(mapper(partial(scan.patients, depth=level), on_mirnas))
+        new_patients = _distinct(found, patients)
         mirnas += new_mirnas
-        waiting.append([cluster.members for cluster in new_mirnas])
-        if not any(waiting):
+        patients += new_patients
+        on_mirnas = [cluster.members for cluster in new_mirnas]
+        on_patients = [cluster.members for cluster in new_patients]
+        if not on_mirnas and not on_patients:
             break
-    return TwoWayClusters(mirnas, patients, hierarchy, all_mirnas)
+    return TwoWayClusters(mirnas, patients, hierarchy, tuple(values.columns))
 
 
 def checked_expression(values: pd.DataFrame) -> pd.DataFrame:

@@ -69,7 +69,7 @@ def signature(
 
     from ..graphstore.store import open_store
     from ..report.page import write_study
-    from ..report.signature_words import findings, short_names
+    from ..report.signature_words import cluster_members, findings, short_names, steadiness
     from ..study import signatures
     from ..study.staging import check_target
 
@@ -97,8 +97,10 @@ def signature(
 
     clusters = study.tables["clusters"].head(10)
     if len(clusters):
-        members = [short_names(each.split(","), 4) for each in clusters["members"]]
+        members = [short_names(each, 4) for each in cluster_members(study).values()][
+            : len(clusters)
+        ]
         print_table(clusters.assign(members=members).round(2), Format.TABLE)
         print()
-    print(*findings(study), sep="\n")
+    print(*findings(study), steadiness(study), sep="\n", end="\n\n")
     print_study(study, out)

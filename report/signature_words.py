@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
+
+from ..analysis.two_way import OVERLAP
 from ..study.results import Study
 from .words import listing
 
@@ -12,6 +15,14 @@ def short_names(mirnas: Sequence[str], most: int = 30) -> str:
     return listing(
         names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
     )
+
+
+def cluster_members(study: Study) -> dict[int, list[str]]:
+    """Each stable cluster's miRNAs, by its number."""
+    members: dict[int, list[str]] = {}
+    for number, mirna in study.tables["cluster_members"].itertuples(index=False):
+        members.setdefault(number, []).append(mirna)
+    return members
 
 
 def findings(study: Study) -> list[str]:
@@ -26,11 +37,12 @@ def findings(study: Study) -> list[str]:
             )
         return [f"There is no winner, and so no signature and no subtypes: {reason}."]
     row = clusters.loc[found["cluster"]]
-    role = "the winner" if found["cluster"] == found["winner"] else f"cluster {row.name}, as asked,"
+    role = "the winner" if found["cluster"] == found["winner"] else "the one that was asked for"
+    role += f" among {len(clusters)} stable clusters" if len(clusters) > 1 else ""
     signature = (
-        f"The signature is {role} of {len(clusters)} stable {'cluster' if len(clusters) == 1 else 'clusters'}"
-        f": {short_names(found['members'], 20)}. Its functional consistency is "
-        f"{row['score']:.2f} (correlation {row['correlation']:.2f}, genomic {row['genomic']:.2f})."
+        f"The signature is cluster {found['cluster']}, {role}: "
+        f"{short_names(found['members'], 20)}. Its functional consistency is {row['score']:.2f} "
+        f"(correlation {row['correlation']:.2f}, genomic {row['genomic']:.2f})."
     )
     sizes, patients = listing(study.summary["sizes"]), study.summary["patients"]
     if study.summary["grouping"] == "subtypes":
@@ -43,6 +55,33 @@ def findings(study: Study) -> list[str]:
             f"are compared by tertiles of its mean z-score instead, of {sizes} patients."
         )
     return [signature, groups]
+
+
+def this_run(study: Study) -> pd.Series:
+    """Which row of the table `cluster_sensitivity` has the study's own settings."""
+    table, options = study.tables["cluster_sensitivity"], study.summary["parameters"]
+    return (table["neighbours"] == options["neighbours"]) & (table["seed"] == options["seed"])
+
+
+def steadiness(study: Study) -> str:
+    """How the winner changes with K and with the seed."""
+    others = study.tables["cluster_sensitivity"].loc[~this_run(study)]
+    if not study.summary["signature"]["members"]:
+        winners = (others["size"] > 0).sum()
+        return f"Of {len(others)} runs with another K or seed, {winners or 'none'} had a winner."
+    by_seed = others["neighbours"] == study.summary["parameters"]["neighbours"]
+    wins = others["overlap"] >= OVERLAP
+    won, lost = others["neighbours"][~by_seed & wins], others["neighbours"][~by_seed & ~wins]
+    clauses = [
+        f"{verb} with K = {listing(values)}"
+        for verb, values in (("wins", won), ("does not win", lost))
+        if len(values)
+    ]
+    return (
+        f"When the search is repeated, this cluster or one much like it {' but '.join(clauses)}. "
+        f"It wins with {wins[by_seed].sum()} of {by_seed.sum()} other seeds, and is among the "
+        f"stable clusters in {(others['best_overlap'] >= OVERLAP).sum()} of all {len(others)} runs."
+    )
 
 
 def methods(study: Study) -> list[str]:

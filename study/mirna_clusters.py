@@ -81,18 +81,35 @@ class Ranking:
     found: TwoWayClusters
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The scores with the members, and where in the search each cluster was found."""
+        """The scores with the members, where each cluster was found, and the patients' clusters."""
         clusters = {cluster.members: cluster for cluster in self.found.mirnas}
         origins = [
             (number, each.depth, len(each.found_on), each.born, each.lifetime)
             for number, each in ((key, clusters[names]) for key, names in self.members.items())
         ]
         columns = ["cluster", "depth", "patients", "born", "lifetime"]
-        members = pd.Series(map(",".join, self.members.values()), dtype=object)
+        members = pd.Series([",".join(names) for names in self.members.values()], dtype=object)
+        listed = [(number, name) for number, names in self.members.items() for name in names]
         return {
             "clusters": self.scores.assign(members=members),
+            "cluster_members": pd.DataFrame(listed, columns=["cluster", "mirna"]),
             "cluster_origins": pd.DataFrame(origins, columns=columns),
+            "patient_clusters": self._patient_clusters(),
         }
+
+    def _patient_clusters(self) -> pd.DataFrame:
+        """`on_cluster` is the number of the miRNA cluster that gave it, or 0 for all miRNAs."""
+        numbers = {names: number for number, names in self.members.items()}
+        rows = [
+            (
+                numbers.get(each.found_on, 0),
+                len(each.members),
+                each.lifetime,
+                ",".join(each.members),
+            )
+            for each in self.found.patients
+        ]
+        return pd.DataFrame(rows, columns=["on_cluster", "size", "lifetime", "members"])
 
 
 def rank_clusters(mirnas: Mirnas, *, min_size: int, correlation: str, **search: Any) -> Ranking:

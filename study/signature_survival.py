@@ -42,8 +42,8 @@ def stepwise_tables(
     Returns
     -------
     signature_cox : `stratum` and COX_COLUMNS for each selected miRNA.
-    signature_strata : ``stratum patients events modelled selected note``, where the note says why a stratum
-        was not modelled, or a miRNA could not be tried in it.
+    signature_strata : ``stratum patients events modelled selected note``, where the note says why
+        a stratum was not modelled, or a miRNA could not be tried in it.
     """
     terms, rows = [], []
     for stratum, patients in strata.items():

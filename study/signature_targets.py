@@ -42,9 +42,8 @@ def signature_targets(
     found = store.edges_of(own["regulator"], edges=edges)
     found = found.loc[found["directed"], ["regulator", "target", "source"]].astype(object)
     found = own.merge(found).rename(columns={"target": "id", "source": "sources"})
-    targets = found.groupby(["mirna", "id"], as_index=False)["sources"].agg(
-        lambda sources: "|".join(sorted(set(sources)))
-    )
+    found = found[["mirna", "id", "sources"]].drop_duplicates().sort_values("sources")
+    targets = found.groupby(["mirna", "id"]).agg({"sources": "|".join}).reset_index()
     targets.insert(1, "target", store.names()["name"].reindex(targets["id"]).to_numpy())
 
     genes = measuring_features(cohort, matches[matches["view"] == "mrna"])

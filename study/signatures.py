@@ -37,8 +37,8 @@ from .results import Study
 from .signature_survival import stepwise_tables, strata_of
 from .signature_targets import TARGET_R, signature_targets
 
-# By the number of groups: where a third of the patients have one score, tertiles coincide.
-_TERTILES = {
+# For groups that are no subtypes, by their number: tertiles coincide where many scores tie.
+_GROUP_NAMES = {
     1: ["All patients"],
     2: ["Low score", "High score"],
     3: ["Low tertile", "Middle tertile", "High tertile"],
@@ -88,11 +88,12 @@ def signature(
     names = resolver(store)
     mirnas = distinct_mirnas(cohort.views["mirna"].filtered, names)
     search = {"min_size": min_size, "depth": depth, "correlation": correlation, "sweeps": sweeps}
-    settings = [{"neighbours": neighbours, "seed": seed}, *repeats(neighbours, seed)]
-    rankings = list(workers.mapper("Clustering")(partial(_search, mirnas, search), settings))
-    ranking = rankings[0]
+    own: dict[str, Any] = {"neighbours": neighbours, "seed": seed}
+    ranking = rank_clusters(mirnas, mapper=workers.mapper("Clustering"), **search, **own)
     number = ranking.winner if cluster is None else chosen_cluster(ranking, mirnas, cluster)
     members = list(ranking.members[number]) if number else []
+    others = repeats(neighbours, seed)
+    repeated = workers.mapper("Varying K and the seed")(partial(_repeat, mirnas, search), others)
 
     summary = {
         "command": "signature",
@@ -107,30 +108,29 @@ def signature(
             "members": members,
             "mirnas": mirnas.values.shape[1],
             "located": mirnas.loci["mirna"].nunique(),
-            "patient_clusters": len(ranking.found.patients),
         },
         "parameters": search
-        | settings[0]
+        | own
         | {
             "strata": list(strata),
             "target_r": target_r,
             "gene_sets": sorted(set(sets["source"])),
-            "edges": asdict(edges),
         },
+        "network": {"filter": asdict(edges)},
         "sources": describe_sources(store),
     }
     tables = {
         "subtypes": pd.DataFrame({"sample": cohort.patients, "subtype": 1, "silhouette": np.nan}),
         **ranking.tables(),
-        "cluster_sensitivity": sensitivity(settings, rankings, members),
+        "cluster_sensitivity": sensitivity([own, *others], [ranking, *repeated], members),
         "mirna_tree": _mirna_tree(mirnas, ranking),
     }
     study = Study(cohort, summary, tables)
     if not members:
-        return study
+        return study.with_results(summary={"group_names": _GROUP_NAMES[1]})
 
     values = mirnas.values[members].loc[cohort.patients]
-    study = _with_groups(study, values, sweeps=sweeps, **settings[0])
+    study = _with_groups(study, values, sweeps=sweeps, **own)
     study = assess_outcomes(study, covariates=covariates, batch=batch, seed=seed, workers=workers)
     if followed:
         study = study.with_results(tables=stepwise_tables(values, cohort.clinical, followed))
@@ -144,8 +144,8 @@ def signature(
     return study
 
 
-def _search(mirnas: Mirnas, search: dict[str, Any], setting: dict[str, Any]) -> Ranking:
-    return rank_clusters(mirnas, **search, **setting)
+def _repeat(mirnas: Mirnas, search: dict[str, Any], setting: dict[str, Any]) -> Ranking:
+    return rank_clusters(mirnas, mirnas_only=True, **search, **setting)
 
 
 def _with_groups(study: Study, values: pd.DataFrame, **options: int) -> Study:
@@ -164,8 +164,8 @@ def _with_groups(study: Study, values: pd.DataFrame, **options: int) -> Study:
     }
     subtypes = study.tables["subtypes"].assign(subtype=labels, silhouette=widths, score=score)
     if groups.continuum:
-        summary["group_names"] = _TERTILES[k]
-        subtypes["group"] = np.array(_TERTILES[k], dtype=object)[labels - 1]
+        summary["group_names"] = _GROUP_NAMES[k]
+        subtypes["group"] = np.array(_GROUP_NAMES[k], dtype=object)[labels - 1]
     tables = {"subtypes": subtypes, "patient_tree": _tree(groups.hierarchy, groups.score, "sample")}
     return Study(study.cohort, study.summary | summary, study.tables | tables, similarity)
 

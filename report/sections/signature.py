@@ -10,12 +10,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
 from ...analysis.superparamagnetic import TEMPERATURES
-from ...analysis.two_way import OVERLAP
 from ...study.results import Study
 from ..blocks import Block, Figure, Heading, Section, Table
 from ..dendrogram import clusters_at, draw_dendrogram, pruned
 from ..heatmap import colour_bar, heatmap
-from ..signature_words import findings, methods, short_names
+from ..signature_words import cluster_members, findings, methods, short_names, steadiness, this_run
 from ..style import INK, colour, new_figure
 from ..words import group_name, group_noun, listing
 
@@ -33,9 +32,9 @@ def sections(study: Study) -> list[Section]:
         "first, and a cluster is stable if it holds together over a range of temperatures.",
         Figure(
             "temperature",
-            "The temperature diagram of the miRNAs, on all patients. Above: each band is a cluster, "
-            "as thick as it has members; stable ones are dark and numbered. Below: the sizes of "
-            "the four largest clusters.",
+            "The temperature diagram of the miRNAs, on all patients. Above: each band is a "
+            "cluster, as thick as it has members; stable ones are dark, with their numbers. "
+            "Below: the sizes of the four largest clusters.",
             partial(_draw_temperatures, study),
         ),
         *_cluster_table(study),
@@ -44,7 +43,7 @@ def sections(study: Study) -> list[Section]:
         "with other values of K, and with other seeds.",
         _sensitivity_table(study),
     ]
-    trust = [_sensitivity_sentence(study)]
+    trust = [steadiness(study)]
     if not found["located"]:
         trust.append(
             "The graph has no genome coordinates for these miRNAs, so correlation alone scored the "
@@ -74,7 +73,7 @@ def _cluster_table(study: Study) -> list[Block]:
         "Genomic": shown["genomic"].round(2),
         "Score": shown["score"].round(2),
         "Found on patients": shown["patients"],
-        "Members": [short_names(members.split(",")) for members in shown["members"]],
+        "Members": shown["cluster"].map(cluster_members(study)).map(short_names),
     }
     part = f"The first {_MOST_CLUSTERS} of the {len(table)}" if len(shown) < len(table) else "The"
     caption = (
@@ -89,7 +88,8 @@ def _sensitivity_table(study: Study) -> Table:
     table = study.tables["cluster_sensitivity"]
     rows = {
         "K": table["neighbours"],
-        "Seed": table["seed"].astype(str) + np.where(_this_run(study), " (this run)", ""),
+        "Seed": table["seed"].astype(str)
+        + np.where(this_run(study), "\N{NO-BREAK SPACE}(used)", ""),
         "Stable clusters": table["clusters"],
         "Score": table["score"].round(2),
         "Overlap": table["overlap"].round(2),
@@ -105,29 +105,6 @@ def _sensitivity_table(study: Study) -> Table:
     else:
         del rows["Overlap"], rows["Best overlap"]
     return Table("cluster_sensitivity", caption, pd.DataFrame(rows))
-
-
-def _this_run(study: Study) -> pd.Series:
-    table, options = study.tables["cluster_sensitivity"], study.summary["parameters"]
-    return (table["neighbours"] == options["neighbours"]) & (table["seed"] == options["seed"])
-
-
-def _sensitivity_sentence(study: Study) -> str:
-    others = study.tables["cluster_sensitivity"].loc[~_this_run(study)]
-    if not study.summary["signature"]["members"]:
-        winners = (others["size"] > 0).sum()
-        return f"Of {len(others)} runs with another K or seed, {winners or 'none'} had a winner."
-    by_seed = others["neighbours"] == study.summary["parameters"]["neighbours"]
-    wins = others["overlap"] >= OVERLAP
-    won, lost = (others.loc[~by_seed & flags, "neighbours"] for flags in (wins, ~wins))
-    with_k = f"also wins with K = {listing(won)}" if len(won) else "wins with no other K"
-    if len(lost):
-        with_k += f"{', but not with' if len(won) else ' of'} {listing(lost)}"
-    return (
-        f"Much the same cluster (Jaccard index {OVERLAP} or more) {with_k}. It wins with "
-        f"{wins[by_seed].sum()} of {by_seed.sum()} other seeds, and is stable in "
-        f"{(others['best_overlap'] >= OVERLAP).sum()} of these {len(others)} runs."
-    )
 
 
 def _patients(study: Study) -> Section:
@@ -173,34 +150,21 @@ def _draw_temperatures(study: Study) -> matplotlib.figure.Figure:
 
 def _draw_bands(axes: Axes, study: Study, clusters: list[tuple[np.ndarray, np.ndarray]]) -> None:
     names, step = pd.Index(study.tables["mirna_tree"]["mirna"]), TEMPERATURES[1]
-    chosen = study.summary["signature"]["cluster"]
-    stable = study.tables["clusters"].merge(study.tables["cluster_origins"]).query("depth == 0")
-    tints = {}
+    chosen, members = study.summary["signature"]["cluster"], cluster_members(study)
+    stable = study.tables["cluster_origins"].query("depth == 0")
+    tints, lettering = {}, {"color": "white", "ha": "center", "va": "center_baseline", "size": 8}
     for row in stable.to_dict("records"):
-        first, leaves = (
-            TEMPERATURES.index(row["born"]),
-            names.get_indexer(row["members"].split(",")),
-        )
+        first = TEMPERATURES.index(row["born"])
+        leaves = names.get_indexer(pd.Index(members[row["cluster"]]))
         for moment in range(first, first + row["lifetime"]):
-            starts, sizes = clusters[moment]
-            inside = np.flatnonzero(np.isin(starts, leaves))
-            heir = inside[sizes[inside].argmax()]
-            tints[moment, starts[heir]] = _CHOSEN if row["cluster"] == chosen else _STABLE
+            size, start = max(
+                (n, at) for at, n in zip(*clusters[moment], strict=True) if at in leaves
+            )
+            tints[moment, start] = _CHOSEN if row["cluster"] == chosen else _STABLE
             # A thin band has no room for its number.
-            if moment == first + row["lifetime"] // 2 and sizes[heir] >= len(names) / 45:
-                place = (
-                    (moment - (row["lifetime"] + 1) % 2 / 2) * step,
-                    starts[heir] + sizes[heir] / 2,
-                )
-                axes.text(
-                    *place,
-                    row["cluster"],
-                    color="white",
-                    ha="center",
-                    va="center_baseline",
-                    fontsize=8,
-                    weight="bold",
-                )
+            if moment == first + (row["lifetime"] - 1) // 2 and size >= len(names) / 40:
+                axes.text(moment * step, start + size / 2, row["cluster"], lettering, weight="bold")
+
     boxes, colours, gap = [], [], min(0.4, len(names) / 600)
     for moment, (starts, sizes) in enumerate(clusters):
         left, right = (moment - 0.5) * step, (moment + 0.5) * step
@@ -209,7 +173,7 @@ def _draw_bands(axes: Axes, study: Study, clusters: list[tuple[np.ndarray, np.nd
             boxes.append([(left, top), (right, top), (right, bottom), (left, bottom)])
             colours.append(tints.get((moment, start), _UNSTABLE))
     axes.add_collection(
-        PolyCollection(boxes, facecolors=colours, edgecolors="face", linewidths=0.3)
+        PolyCollection(boxes, facecolors=colours, edgecolors="face", linewidths=0.6)
     )
     axes.set(ylim=(len(names), 0), yticks=[], ylabel=f"{len(names):,} miRNAs")
     axes.spines["left"].set_visible(False)

@@ -26,8 +26,8 @@ def sections(study: Study) -> list[Section]:
         else "doubling"
     )
     blocks: list[Block] = [
-        f"{finding(study)} {_OPTIMISTIC}",
-        f"Among {size} unrelated miRNAs without any effect, one would enter in "
+        f"{_finding(study)} {_OPTIMISTIC}",
+        f"Among {size} unrelated miRNAs without any effect, at least one would enter in "
         f"{1 - 0.95**size:.0%} of cohorts; among correlated ones, less often.",
     ]
     if len(terms):
@@ -58,11 +58,10 @@ def sections(study: Study) -> list[Section]:
         "The signature's miRNAs were selected stepwise into a multivariate Cox model (Efron's rule "
         f"for ties; Wald p < 0.05 to enter and to stay){within}."
     )
-    return [Section("Stepwise Cox", blocks, [finding(study)], [_OPTIMISTIC], [methods])]
+    return [Section("Stepwise Cox", blocks, [_finding(study)], [_OPTIMISTIC], [methods])]
 
 
-def finding(study: Study) -> str:
-    """The miRNAs that were kept in all patients."""
+def _finding(study: Study) -> str:
     terms = study.tables["signature_cox"]
     kept = [
         f"{row['term']} (hazard ratio {number(row['hazard_ratio'])}, p = {p_value(row['p'])})"

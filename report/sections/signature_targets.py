@@ -65,8 +65,9 @@ def _counts(study: Study) -> pd.DataFrame:
     for mirna in study.summary["signature"]["members"]:
         own = targets[targets["mirna"] == mirna]
         kept = own.loc[own["anticorrelated"], "target"].tolist()
-        rows.append((mirna, len(own), own["r"].count(), len(kept), _some(kept) or None))
-    columns = ["miRNA", "Targets", "Measured", "Anticorrelated", "The strongest"]
+        lowest = round(own["r"].min(), 2)
+        rows.append((mirna, len(own), own["r"].count(), lowest, len(kept), _some(kept) or None))
+    columns = ["miRNA", "Targets", "Measured", "Lowest r", "Anticorrelated", "The strongest"]
     return pd.DataFrame(rows, columns=columns)
 
 

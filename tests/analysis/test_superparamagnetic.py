@@ -38,7 +38,9 @@ def test_sampler_equals_the_sum_over_all_states():
 @pytest.mark.parametrize("shape", [rings, blobs])
 def test_finds_three_clusters_unasked(shape):
     points, truth = shape(0)
-    assert adjusted_rand(spc(points, neighbours=15, temperatures=0.01).labels[0], truth) >= 0.95
+    (labels,) = spc(points, neighbours=15, temperatures=0.01).labels
+    # A few points in a blob's far tail stand alone.
+    assert (labels < 3).mean() > 0.9 and adjusted_rand(labels[labels < 3], truth[labels < 3]) == 1
     longest_lived = spc(points, neighbours=15, sweeps=200).stable_clusters(smallest=45)
     for label in range(3):
         members = frozenset(np.flatnonzero(truth == label).tolist())
@@ -52,6 +54,15 @@ def test_order_does_not_matter_and_clusters_are_nested(seed):
     np.testing.assert_array_equal(spc(points[order], sweeps=50).labels, hierarchy.labels[:, order])
     for colder, hotter in zip(hierarchy.labels, hierarchy.labels[1:], strict=False):
         assert len(set(zip(colder, hotter, strict=True))) == len(set(hotter))
+
+
+@given(st.integers(0, 10_000))
+def test_the_dendrogram_holds_every_cluster(seed):
+    points = blobs(seed, 45)[0]
+    hierarchy = spc(points, sweeps=20)
+    order, parting = hierarchy.dendrogram(points[:, 0])
+    for temperature, labels in zip(hierarchy.temperatures, hierarchy.labels, strict=True):
+        assert adjusted_rand(np.cumsum(parting < temperature), labels[order]) == 1
 
 
 def test_the_seed_sets_the_result():

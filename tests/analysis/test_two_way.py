@@ -19,7 +19,7 @@ def test_the_planted_module_wins_and_gives_its_groups_where_all_mirnas_do_not():
     successes = 0
     for seed in range(20):
         values, truth = planted(seed)
-        clusters = [cluster.members for cluster in ctwc(values, seed=seed).mirnas]
+        clusters = [cluster.members for cluster in ctwc(values, seed=seed, mirnas_only=True).mirnas]
         scores = functional_consistency(values, clusters, loci=planted_loci())
         winner = clusters[best_first(scores, min_size=8).index[0]]
         successes += (
@@ -40,12 +40,22 @@ def test_depth_finds_a_module_that_holds_in_one_group_of_patients_only():
 
     def matches(depth):
         clusters = ctwc(frame, depth=depth, sweeps=300).mirnas
-        return [each for each in clusters if jaccard(frozenset(each.members), hidden) >= 0.7]
+        return [each for each in clusters if hidden <= set(each.members)]
 
     assert matches(0) == []
     for depth in (1, 2):
         (found,) = matches(depth)
-        assert found.depth == 1 and set(found.found_on) <= set(range(40))
+        assert len(found.members) < 20 and found.depth == 1
+        assert set(found.found_on) <= set(range(40))
+
+
+def test_depth_finds_the_patient_groups_that_only_one_module_shows():
+    values, truth = planted(0)
+    groups = {tuple(values.index[truth == group]) for group in range(-2, 3)}
+    deep = ctwc(values, depth=1)
+    assert not groups & {cluster.members for cluster in ctwc(values, depth=0).patients}
+    assert groups <= {cluster.members for cluster in deep.patients}
+    assert ctwc(values, depth=1, mirnas_only=True).mirnas == deep.mirnas
 
 
 def test_order_does_not_matter():
