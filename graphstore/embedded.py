@@ -6,10 +6,14 @@ need no lock: each keeps the file that it opened.
 """
 
 import logging
+import math
 import os
+import re
 import shutil
+import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +22,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import schema
-from .engine import Engine, Parameters, Rows, Transaction
-from .errors import StoreError
+from .engine import READ_ONLY, Engine, Parameters, Rows, Transaction, limited, timed_out
+from .errors import StoreError, first_line
 from .schema import Element
 
 log = logging.getLogger(__name__)
@@ -36,16 +40,16 @@ _TYPES = {
 
 
 class _Database(Transaction):
-    """One database file, or an empty graph in memory."""
+    """One database file."""
 
-    def __init__(self, file: Path | None, store: str, *, write: bool) -> None:
-        new = file is None or not file.exists()
+    def __init__(self, file: Path, store: str, *, write: bool) -> None:
+        new = not file.exists()
         self._store = store
         try:
             self._database = ladybug.Database(file, read_only=not write, max_db_size=_MAX_BYTES)
-            self.connection = ladybug.Connection(self._database)
+            self._connection = ladybug.Connection(self._database)
         except RuntimeError as error:
-            raise StoreError(f"Cannot open the store at {store}: {_first_line(error)}") from None
+            raise StoreError(f"Cannot open the store at {store}: {first_line(error)}") from None
         if new:
             self._create_schema()
         versions = self.read("MATCH (s:RegfuseStore) RETURN s.format")
@@ -67,9 +71,9 @@ class _Database(Transaction):
 
     def run(self, query: str, parameters: Parameters | None = None) -> ladybug.QueryResult:
         try:
-            result = self.connection.execute(query, dict(parameters or {}))
+            result = self._connection.execute(query, dict(parameters or {}))
         except RuntimeError as error:
-            raise StoreError(f"The store at {self._store} failed: {_first_line(error)}") from None
+            raise StoreError(f"The store at {self._store} failed: {first_line(error)}") from None
         assert not isinstance(result, list)
         return result
 
@@ -79,12 +83,11 @@ class _Database(Transaction):
 
     def create_nodes(self, element: Element, nodes: pa.Table) -> None:
         columns = ", ".join(f"`{name}`" for name in nodes.column_names)
-        self.run(f"COPY {element.name}({columns}) FROM $nodes", {"nodes": nodes})
+        self._feed(f"COPY {element.name}({columns}) FROM $rows", nodes)
 
     def update_nodes(self, element: Element, nodes: pa.Table) -> None:
         changes = ", ".join(f"x.`{name}` = `{name}`" for name in element.properties)
-        query = f"LOAD FROM $nodes MATCH (x:{element.name}) WHERE x.id = id SET {changes}"
-        self.run(query, {"nodes": nodes})
+        self._feed(f"LOAD FROM $rows MATCH (x:{element.name}) WHERE x.id = id SET {changes}", nodes)
 
     def delete_nodes(self, element: Element, ids: list[str]) -> None:
         query = f"UNWIND $ids AS id MATCH (x:{element.name} {{id: id}}) DETACH DELETE x"
@@ -93,11 +96,11 @@ class _Database(Transaction):
     def swap_relationships(self, element: Element, owners: Collection[str], new: pa.Table) -> None:
         # Filling an empty table is several times faster than adding to a full one or deleting
         # from it, so the table is made anew, with any column that a user has added.
-        assert element.ends
+        if not owners and not len(new):
+            return
         info = self.read(f"CALL table_info('{element.name}') RETURN name, type").to_pydict()
         types = dict(zip(info["name"], info["type"], strict=True))
-        whole = Element(element.name, element.owner, dict.fromkeys(types), element.ends)
-        rows = self.read(whole.select())
+        rows = self.read(element.select(types))
         leaving = pc.is_in(rows[element.owner], pa.array(owners, schema.TEXT))
         if not len(new) and not pc.any(leaving).as_py():
             return
@@ -105,11 +108,38 @@ class _Database(Transaction):
         rows = pa.concat_tables([rows, new], promote_options="permissive")
         self.run(f"DROP TABLE {element.name}")
         self._create_table(element, types)
-        if len(rows):
-            self.run(f"COPY {element.name} FROM $rows", {"rows": rows})
+        self._feed(f"COPY {element.name} FROM $rows", rows)
+        stored = self.read(f"MATCH {element.pattern} RETURN count(*)").column(0)[0].as_py()
+        if stored != len(rows):
+            raise StoreError(
+                f"Only {stored:,} of {len(rows):,} edges were written; nothing changed."
+            )
+
+    def _feed(self, query: str, rows: pa.Table) -> None:
+        # Ladybug takes an empty batch for the end of the table.
+        if batches := [batch for batch in rows.to_batches() if len(batch)]:
+            self.run(query, {"rows": pa.Table.from_batches(batches)})
+
+    def ask(self, query: str, parameters: Parameters, timeout: float) -> Rows:
+        self._connection.set_query_timeout(math.ceil(1000 * timeout))
+        try:
+            # With a parameter, Ladybug takes one statement only, as Neo4j does.
+            result = self._connection.execute(query, {"_": 0, **parameters})
+            assert not isinstance(result, list)
+            with result:
+                return result.get_column_names(), [_plain(row) for row in limited(result, timeout)]
+        except StoreError:
+            raise
+        except RuntimeError as error:
+            if str(error) == "Interrupted.":
+                raise timed_out(timeout) from None
+            refused = re.search("read.only", str(error))
+            raise StoreError(READ_ONLY if refused else first_line(error)) from None
+        finally:
+            self._connection.set_query_timeout(0)
 
     def close(self) -> None:
-        self.connection.close()
+        self._connection.close()
         self._database.close()
 
 
@@ -124,8 +154,13 @@ class Embedded(Engine):
         self._open()
 
     def _open(self) -> None:
-        exists = self._file.exists()
-        self._database = _Database(self._file if exists else None, self.name, write=not exists)
+        self._resources = ExitStack()
+        file = self._file
+        if not file.exists():
+            file = Path(self._resources.enter_context(tempfile.TemporaryDirectory()), GRAPH_FILE)
+            _Database(file, self.name, write=True).close()
+        self._database = _Database(file, self.name, write=False)
+        self._resources.callback(self._database.close)
 
     def read(self, query: str, parameters: Parameters | None = None) -> pa.Table:
         return self._database.read(query, parameters)
@@ -151,11 +186,19 @@ class Embedded(Engine):
                 self._open()
 
     def ask(self, query: str, parameters: Parameters, *, timeout: float, write: bool) -> Rows:
-        result = self._database.run(query, parameters)
-        return result.get_column_names(), list(map(list, result.get_all()))
+        if write:
+            with self.transaction() as database:
+                return database.ask(query, parameters, timeout)
+        # Outside a transaction, even a read-only database lets CHECKPOINT leave files behind.
+        self._database.run("BEGIN TRANSACTION READ ONLY")
+        try:
+            return self._database.ask(query, parameters, timeout)
+        finally:
+            with suppress(StoreError):  # a failed query has ended the transaction
+                self._database.run("ROLLBACK")
 
     def close(self) -> None:
-        self._database.close()
+        self._resources.close()
 
 
 @contextmanager
@@ -173,5 +216,14 @@ def _only_writer(folder: Path) -> Iterator[None]:
         yield
 
 
-def _first_line(error: Any) -> str:
-    return str(error).strip().partition("\n")[0]
+def _plain(value: Any) -> Any:
+    """A value as Neo4j would give it: a node or a relationship is the properties that it has."""
+    if isinstance(value, dict):
+        if "_NODES" in value:
+            return {"nodes": _plain(value["_NODES"]), "relationships": _plain(value["_RELS"])}
+        if "_ID" in value:
+            value = {k: item for k, item in value.items() if item is not None and k[0] != "_"}
+        return {name: _plain(item) for name, item in sorted(value.items())}
+    if isinstance(value, Decimal):  # the sum of whole numbers
+        return int(value) if value == int(value) else float(value)
+    return [_plain(item) for item in value] if isinstance(value, list) else value

@@ -1,16 +1,22 @@
 """What a store asks of a database. Only set-up and bulk writing differ between the two engines."""
 
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from .errors import StoreError
 from .schema import Element
 
+T = TypeVar("T")
 Parameters = Mapping[str, Any]
 Rows = tuple[list[str], list[list[Any]]]
+
+MAX_ROWS = 5_000_000
+READ_ONLY = "This query would change the graph. Give --write (in Python, write=True) to allow it."
 
 
 class Reader(ABC):
@@ -61,3 +67,19 @@ class Engine(Reader):
     @abstractmethod
     def close(self) -> None:
         """Release the file or the connection."""
+
+
+def limited(rows: Iterable[T], timeout: float) -> Iterator[T]:
+    """The rows of a user's query. A small result in the engine can unfold into billions."""
+    deadline = time.monotonic() + timeout
+    for count, row in enumerate(rows):
+        if count == MAX_ROWS:
+            raise StoreError(f"The query gives over {MAX_ROWS:,} rows. Narrow it, or add a LIMIT.")
+        if time.monotonic() > deadline:
+            raise timed_out(timeout)
+        yield row
+
+
+def timed_out(timeout: float) -> StoreError:
+    """The error for a query that was stopped."""
+    return StoreError(f"The query was stopped after {timeout:g} s. Narrow it, or raise --timeout.")

@@ -4,6 +4,7 @@ Every node is keyed by `id`. Everything has an owner, the source or the study th
 and is replaced or removed with it. An empty list is stored as no value.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -30,13 +31,18 @@ class Element:
         keys = ("tail", "head") if self.ends else ("id",)
         return pa.schema(dict.fromkeys(keys, TEXT) | self.properties)
 
-    def select(self) -> str:
-        """The query that returns every one of these, in the columns of `schema`."""
-        columns = ", ".join(f"x.`{name}` AS `{name}`" for name in self.properties)
+    @property
+    def pattern(self) -> str:
+        """Cypher that matches one of these as `x`, a relationship from `a` to `b`."""
         if self.ends:
-            pattern = f"(a:{self.ends[0]})-[x:{self.name}]->(b:{self.ends[1]})"
-            return f"MATCH {pattern} RETURN a.id AS tail, b.id AS head, {columns}"
-        return f"MATCH (x:{self.name}) RETURN x.id AS id, {columns}"
+            return f"(a:{self.ends[0]})-[x:{self.name}]->(b:{self.ends[1]})"
+        return f"(x:{self.name})"
+
+    def select(self, properties: Iterable[str] | None = None) -> str:
+        """The query that returns every one of these, by default in the columns of `schema`."""
+        keys = "a.id AS tail, b.id AS head" if self.ends else "x.id AS id"
+        columns = ", ".join(f"x.`{name}` AS `{name}`" for name in properties or self.properties)
+        return f"MATCH {self.pattern} RETURN {keys}, {columns}"
 
 
 def _texts(*names: str) -> dict[str, pa.DataType]:

@@ -1,6 +1,8 @@
 """The store: the same methods, and the same answers, on either engine."""
 
 import json
+import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
@@ -26,6 +28,10 @@ from .model import (
 )
 
 DEFAULT_TIMEOUT = 60.0
+# A $name outside strings, quoted names and comments.
+_PARAMETER = re.compile(
+    r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|`[^`]*`|//[^\n]*|/\*.*?\*/|\$(\w+)""", re.S
+)
 _PAIR = ["regulator", "target", "directed"]
 
 
@@ -79,13 +85,13 @@ class Store:
             for element in set().union(*parts)
         }
         with self._transaction() as graph:
-            writing.swap(graph, writing.OF_SOURCES, list(by_name), merged)
+            writing.swap_sources(graph, list(by_name), merged)
 
     def remove(self, source: str) -> None:
-        """Unload one source. Its molecules stay for as long as other sources' edges use them."""
+        """Unload one source, unless it brought molecules that others still use."""
         self._require("source", [source], self._sources())
         with self._transaction() as graph:
-            writing.swap(graph, writing.OF_SOURCES, [source], {})
+            writing.swap_sources(graph, [source], {})
 
     def publish(
         self,
@@ -101,13 +107,31 @@ class Store:
         """
         new = tables.study_tables(name, properties, subtypes, expression, _now())
         with self._transaction() as graph:
-            writing.swap(graph, writing.OF_STUDIES, [name], new)
+            writing.swap_study(graph, name, new)
 
     def unpublish(self, name: str) -> None:
         """Remove a study."""
         self._require("study", [name], self.studies()["name"].tolist())
         with self._transaction() as graph:
-            writing.swap(graph, writing.OF_STUDIES, [name], {})
+            writing.swap_study(graph, name, {})
+
+    def copy_to(self, other: "Store", *, overwrite: bool = False) -> None:
+        """Copy every source and study to a store that is empty, or may be overwritten."""
+        if self.name == other.name:
+            raise StoreError(f"{self.name} cannot be copied onto itself. Give another store.")
+        content = {element: self.engine.table(element) for element in writing.EVERYTHING}
+        if not len(content[schema.RELEASE]):
+            raise StoreError(f"The store at {self.name} is empty, so there is nothing to copy.")
+        for element in (schema.RELEASE, schema.STUDY):
+            if self.engine.table(element).sort_by("id") != content[element].sort_by("id"):
+                raise StoreError(f"The store at {self.name} changed while it was read. Try again.")
+        with other._transaction() as graph:
+            if not overwrite and (held := writing.owners(graph)):
+                raise StoreError(
+                    f"The store at {other.name} already holds {', '.join(held)}. "
+                    "Give --overwrite to replace them all."
+                )
+            writing.swap_all(graph, content)
 
     def releases(self) -> list[Release]:
         """The loaded sources, by name."""
@@ -121,12 +145,16 @@ class Store:
         return studies.drop(columns="id").join(details)
 
     def molecules(self) -> pd.DataFrame:
-        """Every molecule, in MOLECULE_COLUMNS."""
-        return tables.to_frame(self._sorted("molecules"), "previous", "aliases", "xrefs")
+        """Every molecule, in MOLECULE_COLUMNS. The lists of other names are Arrow-backed text."""
+        table = self.read("molecules").sort_by("id")
+        molecules = tables.to_frame(table.select(["id", "name", "kind"]))
+        for name in ("previous", "aliases", "xrefs"):
+            molecules[name] = pd.arrays.ArrowExtensionArray(tables.joined(table[name]))
+        return molecules
 
     def names(self) -> pd.DataFrame:
         """The `name` and `kind` of every molecule, indexed by id."""
-        return tables.to_frame(self._sorted("names")).set_index("id")
+        return tables.to_frame(self.read("names").sort_by("id")).set_index("id")
 
     def precursors(self) -> pd.DataFrame:
         """Every miRNA precursor, in PRECURSOR_COLUMNS."""
@@ -203,10 +231,15 @@ class Store:
 
         It can change the graph only if the store was opened for writing.
         """
+        # Ladybug would take a forgotten parameter for null, and answer.
+        if missing := set(_PARAMETER.findall(cypher)) - {"", *(parameters or ())}:
+            raise StoreError(f"The query needs ${min(missing)}: give --param {min(missing)}=VALUE.")
+        if not 0 < timeout < math.inf:
+            raise StoreError(f"The time limit must be above 0 seconds; got {timeout:g}.")
         columns, rows = self.engine.ask(
             cypher, parameters or {}, timeout=timeout, write=self._write
         )
-        return pd.DataFrame(rows, columns=columns)
+        return tables.from_rows(columns, rows)
 
     def read(self, name: str, edges: EdgeFilter | None = None, /, **parameters: Any) -> pa.Table:
         """Run the query ``cypher/NAME.cypher``; `edges` supplies the parameters of its filter."""
@@ -232,10 +265,6 @@ class Store:
 
     def _sources(self) -> list[str]:
         return self.read("sources")["source"].to_pylist()
-
-    def _sorted(self, name: str) -> pa.Table:
-        table = self.read(name)
-        return table.sort_by("id") if len(table) else table
 
     def _chosen(self, ids: Iterable[str] | None) -> list[str]:
         return sorted(set(self.read("names")["id"].to_pylist() if ids is None else ids))

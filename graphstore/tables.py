@@ -24,8 +24,8 @@ def to_table(element: Element, frame: pd.DataFrame, **constants: Any) -> pa.Tabl
         elif field.name not in frame or frame.empty:
             column = pa.nulls(len(frame), field.type)
         elif field.type == schema.TEXTS:
-            joined = pa.array(frame[field.name], from_pandas=True).cast(schema.TEXT)
-            column = pc.split_pattern(pc.if_else(pc.equal(joined, ""), None, joined), "|")
+            text = pa.array(frame[field.name], from_pandas=True).cast(schema.TEXT)
+            column = pc.split_pattern(pc.if_else(pc.equal(text, ""), None, text), "|")
         else:
             column = pa.array(frame[field.name], from_pandas=True).cast(field.type)
         columns.append(column)
@@ -35,9 +35,22 @@ def to_table(element: Element, frame: pd.DataFrame, **constants: Any) -> pa.Tabl
 def to_frame(table: pa.Table, *lists: str) -> pd.DataFrame:
     """A query's rows, with the columns named in `lists` joined into text."""
     for name in lists:
-        joined = pc.binary_join(table[name].cast(schema.TEXTS), "|").fill_null("")
-        table = table.set_column(table.column_names.index(name), name, joined)
+        table = table.set_column(table.column_names.index(name), name, joined(table[name]))
     return table.to_pandas(use_threads=False)
+
+
+def joined(lists: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Each list as text, which is empty where there is no list."""
+    return pc.binary_join(lists.cast(schema.TEXTS), "|").fill_null("")
+
+
+def from_rows(columns: list[str], rows: list[list[Any]]) -> pd.DataFrame:
+    """Rows as a table, in which a gap does not turn whole numbers into floats."""
+    frame = pd.DataFrame(rows, columns=columns, dtype=object)
+    for position, (_, cells) in enumerate(frame.items()):
+        if cells.hasnans and pd.api.types.infer_dtype(cells) == "integer":
+            frame.isetitem(position, pd.array(cells, "Int64"))
+    return frame.infer_objects()
 
 
 def unnest(table: pa.Table, name: str) -> pa.Table:

@@ -1,59 +1,96 @@
 """Replacing what a source or a study owns, inside one transaction, on either engine."""
 
+import logging
 from collections.abc import Collection, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..cypher import query_text
-from . import schema
-from .engine import Transaction
+from . import schema, succession
+from .engine import Reader, Transaction
 from .errors import StoreError
-from .schema import MOLECULE, Element
+from .schema import MOLECULE, RELEASE, STUDY, Element
 
-OF_SOURCES = tuple(e for e in schema.NODES + schema.RELATIONSHIPS if e.owner == "source")
-OF_STUDIES = tuple(e for e in schema.NODES + schema.RELATIONSHIPS if e.owner != "source")
+log = logging.getLogger(__name__)
+
+EVERYTHING = schema.NODES + schema.RELATIONSHIPS
+_OF_SOURCES = tuple(element for element in EVERYTHING if element.owner == "source")
+_OF_STUDIES = tuple(element for element in EVERYTHING if element.owner != "source")
+
+Tables = Mapping[Element, pa.Table]
 
 
-def swap(
-    graph: Transaction,
-    elements: Collection[Element],
-    owners: Collection[str],
-    tables: Mapping[Element, pa.Table],
-) -> None:
-    """Put `tables` in the place of all that `owners` hold among `elements`.
+def swap_sources(graph: Transaction, sources: list[str], tables: Tables) -> None:
+    """Put the tables in the place of these sources."""
+    if kept := _swap(graph, _OF_SOURCES, sources, tables):
+        if not tables:
+            raise StoreError(
+                f"Other sources or studies use {len(kept):,} molecules of {sources[0]}. Remove "
+                f"those first, or load another release of {sources[0]} in its place."
+            )
+        log.info("%d molecules that are no longer listed stay, as edges use them.", len(kept))
 
-    Nodes are updated in place, so that the relationships of other owners stay attached.
+
+def swap_study(graph: Transaction, name: str, tables: Tables) -> None:
+    """Put the tables in the place of this study."""
+    _swap(graph, _OF_STUDIES, [name], tables)
+
+
+def swap_all(graph: Transaction, tables: Tables) -> None:
+    """Put the tables in the place of every source and study."""
+    _swap(graph, EVERYTHING, owners(graph), tables)
+
+
+def owners(graph: Reader) -> list[str]:
+    """The names of the sources, then of the studies."""
+    return [name for e in (RELEASE, STUDY) for name in graph.table(e)["id"].to_pylist()]
+
+
+def _swap(
+    graph: Transaction, elements: Collection[Element], names: list[str], tables: Tables
+) -> set[str]:
+    """Put `tables` in the place of all that the owners in `names` hold among `elements`.
+
+    Nodes are updated in place, so that the relationships of other owners stay attached. For the
+    same reason, a molecule that its catalogue has withdrawn stays for as long as anything uses
+    it. Returns the ids of those that this change has left so.
     """
     new = {element: tables.get(element, element.schema.empty_table()) for element in elements}
+    leaving = sorted(set(names) & set(owners(graph)))
     before = {e: graph.table(e) for e in schema.NODES if e in elements or e is MOLECULE}
-    after = {
-        element: _merged(element, nodes, owners, new[element]) if element in new else nodes
-        for element, nodes in before.items()
-    }
-    if MOLECULE in elements:
-        # Molecules that their catalogue no longer lists stay for as long as anything uses them.
-        withdrawn = _without(before[MOLECULE], after[MOLECULE]["id"])
+    after = {e: _merged(e, old, names, new[e]) if e in new else old for e, old in before.items()}
+    listed = after[MOLECULE]
+    withdrawn = _without(before[MOLECULE], listed["id"])
+    fresh = withdrawn.filter(pc.is_valid(withdrawn["source"]))
+    heirs = succession.successors(fresh, listed)
+    if RELEASE in after:
+        after[RELEASE] = succession.with_new_factors(after[RELEASE], heirs)
         withdrawn = _with_column(withdrawn, "source", pa.nulls(len(withdrawn), schema.TEXT))
-        molecules = pa.concat_tables([after[MOLECULE], withdrawn])
-        after[MOLECULE] = _with_kinds(molecules, after[schema.RELEASE])
+        after[MOLECULE] = _with_kinds(pa.concat_tables([listed, withdrawn]), after[RELEASE])
 
     for element, nodes in after.items():
         _write_differences(graph, element, before[element], nodes)
     for element in elements:
         if element.ends:
             _check_molecules(element, new[element], after[MOLECULE]["id"])
-            graph.swap_relationships(element, owners, new[element])
+            graph.swap_relationships(element, leaving, new[element])
     for element, nodes in after.items():
         if gone := _without(before[element], nodes["id"])["id"].to_pylist():
             graph.delete_nodes(element, gone)
-    _delete_unused(graph, after[MOLECULE])
+
+    ownerless = after[MOLECULE].filter(pc.is_null(after[MOLECULE]["source"]))
+    used = _delete_unused(graph, set(ownerless["id"].to_pylist()))
+    if heirs := {old: heir for old, heir in heirs.items() if old in used}:
+        succession.move_edges(graph, heirs)
+        used = _delete_unused(graph, used)
+    return used & set(fresh["id"].to_pylist())
 
 
-def _merged(element: Element, old: pa.Table, owners: Collection[str], new: pa.Table) -> pa.Table:
+def _merged(element: Element, old: pa.Table, names: list[str], new: pa.Table) -> pa.Table:
     """The nodes of other owners, then the new ones."""
     owner = old[element.owner]
-    others = old.filter(pc.and_(pc.is_valid(owner), pc.invert(_among(owner, owners))))
+    others = old.filter(pc.and_(pc.is_valid(owner), pc.invert(_among(owner, names))))
     nodes = pa.concat_tables([others, new])
     ids = nodes["id"].to_pandas()
     if (repeated := ids.duplicated()).any():
@@ -102,11 +139,12 @@ def _check_molecules(element: Element, relationships: pa.Table, ids: pa.ChunkedA
             )
 
 
-def _delete_unused(graph: Transaction, molecules: pa.Table) -> None:
-    if withdrawn := molecules.filter(pc.field("source").is_null())["id"].to_pylist():
-        unused = graph.read(query_text("unlinked"), {"ids": withdrawn})
-        if len(unused):
-            graph.delete_nodes(MOLECULE, unused["id"].to_pylist())
+def _delete_unused(graph: Transaction, ids: set[str]) -> set[str]:
+    """Delete those of the molecules that no relationship touches, and return the others."""
+    unused = graph.read(query_text("unlinked"), {"ids": sorted(ids)})["id"].to_pylist()
+    if unused:
+        graph.delete_nodes(MOLECULE, unused)
+    return ids - set(unused)
 
 
 def _among(values: pa.ChunkedArray, allowed: Collection[str] | pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,0 +1,6 @@
+// What a molecule regulates, a row per target and source.
+// :param {id: "HGNC:7553", unfiltered: true, sources: [], evidence: []}
+MATCH (:Molecule {id: $id})-[e:REGULATES]->(m:Molecule)
+WHERE $unfiltered OR (e.source IN $sources AND e.evidence IN $evidence)
+RETURN m.id AS id, m.name AS name, m.kind AS kind,
+       e.source AS source, e.evidence AS evidence, e.sign AS sign, e.pmids AS pmids

@@ -1,0 +1,200 @@
+"""A Neo4j with Browser on this machine, which needs neither Docker nor a system Java."""
+
+import json
+import os
+import re
+import secrets
+import socket
+import subprocess
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from urllib.parse import SplitResult
+
+import psutil
+from filelock import FileLock
+
+from .errors import StoreError
+from .jars import java_command
+from .location import home
+
+BOLT_PORT, HTTP_PORT = 7687, 7474
+STYLE_SHEET = Path(__file__).with_name("browser_style.json")
+_LOOPBACK = "127.0.0.1"
+_PATIENCE = 180.0
+
+
+@dataclass(frozen=True)
+class Running:
+    """A local server's process and ports."""
+
+    pid: int
+    bolt_port: int
+    http_port: int
+
+    @property
+    def address(self) -> str:
+        """What to give as the store."""
+        return f"bolt://{_LOOPBACK}:{self.bolt_port}"
+
+    @property
+    def browser(self) -> str:
+        """Where Neo4j Browser is."""
+        return f"http://{_LOOPBACK}:{self.http_port}/browser/"
+
+
+class LocalServer:
+    """The server whose data, settings and password are in one folder, for its owner alone."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = (folder or home() / "neo4j").resolve()
+        self.password_file = self.folder / "password"
+        self._record = self.folder / "server.json"
+        self._home_option = f"--home-dir={self.folder}"
+
+    def status(self) -> Running | None:
+        """The running server, if any. Process ids are reused, so its command line must match."""
+        with suppress(OSError, ValueError, psutil.Error):
+            running = Running(**json.loads(self._record.read_text()))
+            if self._home_option in psutil.Process(running.pid).cmdline():
+                return running
+        return None
+
+    def address(self) -> str:
+        """What to give as the store, while the server runs."""
+        if not (running := self.status()):
+            raise StoreError("The local Neo4j is not running. Start it with `regfuse neo4j start`.")
+        return running.address
+
+    def serves(self, address: SplitResult) -> Running | None:
+        """The running server, if this is its address."""
+        running = self.status()
+        here = address.hostname in (_LOOPBACK, "localhost")
+        return (
+            running
+            if running and here and running.bolt_port == (address.port or BOLT_PORT)
+            else None
+        )
+
+    def password_for(self, address: SplitResult) -> str | None:
+        """The generated password, which goes to no other server."""
+        return self.password_file.read_text().strip() if self.serves(address) else None
+
+    def start(
+        self, *, bolt_port: int = BOLT_PORT, http_port: int = HTTP_PORT, heap: str | None = None
+    ) -> Running:
+        """Start the server unless it runs, and return once it answers.
+
+        `heap` is a size such as "8g"; by default the heap may grow to half of the memory.
+        """
+        if heap and not re.fullmatch(r"[1-9]\d*[mMgG]", heap):
+            raise StoreError(f"The heap size should look like 512m or 8g; got {heap!r}.")
+        if bolt_port == http_port:
+            raise StoreError(f"--bolt-port and --http-port must differ; both are {bolt_port}.")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.folder.chmod(0o700)
+        with FileLock(self.folder / "server.lock"):
+            if running := self.status():
+                return running
+            for option, port in (("--bolt-port", bolt_port), ("--http-port", http_port)):
+                if _listening(port):
+                    raise StoreError(f"Port {port} is taken. Choose another with {option}.")
+            java = [*java_command(), f"-Xmx{heap}" if heap else "-XX:MaxRAMPercentage=50"]
+            self._configure(bolt_port, http_port)
+            if not self.password_file.exists():
+                self._set_password(java)
+            return self._launch(java, bolt_port, http_port)
+
+    def stop(self) -> bool:
+        """Stop the server, and say whether it was running. Its data stays."""
+        if not (running := self.status()):
+            return False
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(running.pid)
+            process.terminate()
+            deadline = time.monotonic() + _PATIENCE
+            while process.status() != psutil.STATUS_ZOMBIE:
+                if time.monotonic() > deadline:
+                    process.kill()  # Neo4j recovers from its log at the next start.
+                time.sleep(0.1)
+        self._record.unlink(missing_ok=True)
+        return True
+
+    def _configure(self, bolt_port: int, http_port: int) -> None:
+        # Even with telemetry off, Browser calls outside services unless this policy forbids it.
+        policy = (
+            "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
+            "base-uri 'none'; object-src 'none'; frame-ancestors 'none'; "
+            f"connect-src 'self' ws://{_LOOPBACK}:{bolt_port}"
+        )
+        style = json.dumps(json.loads(STYLE_SHEET.read_text()))
+        settings = {
+            "server.default_listen_address": _LOOPBACK,
+            "server.bolt.listen_address": f"{_LOOPBACK}:{bolt_port}",
+            "server.bolt.advertised_address": f"{_LOOPBACK}:{bolt_port}",
+            "server.http.listen_address": f"{_LOOPBACK}:{http_port}",
+            "server.http.advertised_address": f"{_LOOPBACK}:{http_port}",
+            # Otherwise LOAD CSV could read the whole folder, the password included.
+            "server.directories.import": "import",
+            "server.memory.pagecache.size": "512m",
+            "db.tx_log.rotation.retention_policy": "keep_none",
+            "db.tx_log.preallocate": "false",
+            "dbms.usage_report.enabled": "false",
+            "client.allow_telemetry": "false",
+            "dbms.security.http_static_content_security_policy_header": policy,
+            "browser.post_connect_cmd": f"style {style}",
+        }
+        for name in ("conf", "import", "web"):
+            (self.folder / name).mkdir(exist_ok=True)
+        lines = (f"{name}={value}\n" for name, value in settings.items())
+        (self.folder / "conf" / "neo4j.conf").write_text("".join(lines))
+
+    def _set_password(self, java: list[str]) -> None:
+        if (self.folder / "data" / "databases").exists():
+            raise StoreError(f"{self.password_file} is missing. Restore it, or remove its folder.")
+        draft = self.password_file.with_suffix(".new")
+        draft.touch(0o600)
+        draft.write_text(secrets.token_hex(16))
+        # With @FILE the password stays out of the process list.
+        tool = ["org.neo4j.cli.AdminTool", "dbms", "set-initial-password", f"@{draft.name}"]
+        if self._spawn([*java, *tool]).wait():
+            raise self._failure("could not set its password")
+        draft.rename(self.password_file)
+
+    def _launch(self, java: list[str], bolt_port: int, http_port: int) -> Running:
+        packages = ("java.nio", "java.io", "sun.nio.ch")
+        opens = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in packages]
+        entry = ["org.neo4j.server.CommunityEntryPoint", self._home_option]
+        process = self._spawn([*java, *opens, *entry, f"--config-dir={self.folder / 'conf'}"])
+        running = Running(process.pid, bolt_port, http_port)
+        self._record.write_text(json.dumps(asdict(running)))
+        deadline = time.monotonic() + _PATIENCE
+        while not (_listening(bolt_port) and _listening(http_port)):
+            if process.poll() is not None or time.monotonic() > deadline:
+                process.kill()
+                raise self._failure("did not start")
+            time.sleep(0.1)
+        return running
+
+    def _spawn(self, command: list[str]) -> "subprocess.Popen[bytes]":
+        places = {"NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")}
+        with (self.folder / "output.log").open("w") as output:
+            return subprocess.Popen(
+                command,
+                cwd=self.folder,
+                env=os.environ | places,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+
+    def _failure(self, what: str) -> StoreError:
+        return StoreError(f"Neo4j {what}. See output.log and logs/ in {self.folder}.")
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        probe.settimeout(1)
+        return probe.connect_ex((_LOOPBACK, port)) == 0
