@@ -1,4 +1,4 @@
-"""The figure and tables of `explore`: one molecule's network, in the same layout for each subtype."""
+"""The figure and tables of `explore`: a molecule's network, in one layout for all subtypes."""
 
 import re
 from collections import Counter

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import matplotlib.figure
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -53,7 +52,7 @@ def wiring_figure(panels: Sequence[Panel], *, label: str, limit: float, note: st
     ]
     top = sum(heights) + _KEY
     height = top + (0.3 if note else 0)
-    figure = matplotlib.figure.Figure(figsize=(total, height))
+    figure = Figure(figsize=(total, height))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, total), ylim=(0, height))
     axes.set_axis_off()
     if note:
@@ -96,6 +95,7 @@ def _draw(axes: Axes, panel: Panel, frame: tuple[float, float, float, float], li
     if "r" in edges:
         r = edges["r"].to_numpy(float)
         lines = {"linewidths": 0.6 + 2.4 * np.nan_to_num(np.abs(r)), "colors": _edge_colours(r)}
+        lines["linestyles"] = [":" if missing else "-" for missing in np.isnan(r)]
     else:
         lines = {"linewidths": 0.6, "colors": MUTED}
     axes.add_collection(LineCollection(list(curves), **lines), autolim=False)
@@ -147,7 +147,7 @@ def _key(axes: Axes, label: str, limit: float, *, correlations: bool) -> None:
     steps = np.linspace(-1, 1, 41)
     bars = [(label, limit, _colours(steps, DIVERGING, 1))]
     if correlations:
-        bars.append(("Edge: correlation", 0.6, _edge_colours(0.6 * steps)))
+        bars.append(("Edge: correlation (dots: no value)", 0.6, _edge_colours(0.6 * steps)))
     for place, (text, extent, colours) in enumerate(bars):
         left = _MARGIN + 0.15 + 1.95 * place
         box = (left, left + 1.5, 0.28, 0.38)

@@ -12,11 +12,11 @@ from ..graphstore.model import ALL_EDGES, EdgeFilter
 from ..graphstore.store import Store
 from ..loaders.errors import InputError
 from ..loaders.files import checksum
-from .differential import MIN_GROUP, Comparison, mark_changed, overlap, plan_comparison
+from .differential import MIN_GROUP, Comparison, changed_features, mark_changed, plan_comparison
+from .drivers import key_regulators, leading_regulators
 from .features import match_cohort, measuring_features, name_features
 from .loading import resolver
 from .pathways import enriched_pathways, gene_sets
-from .regulators import key_regulators, leading_regulators
 from .results import Study
 
 log = logging.getLogger(__name__)
@@ -37,8 +37,8 @@ def characterize(
     """Add the tables differential, changed, pathways, key_regulators and key_edges.
 
     Each subtype is compared with a view's normal samples, or with the other subtypes where it has
-    none. Its changed features are the `top` by |t| among those under `fdr`. Pathways need gene sets,
-    from the `gmt` file or else the store; key regulators need the store.
+    none. Its changed features are the `top` by |t| among those under `fdr`. Pathways need gene
+    sets, from the `gmt` file or else the store; key regulators need the store.
     """
     if not 0 < fdr <= 1 or top < 1:
         raise InputError(f"--fdr must be above 0 and up to 1, and --top from 1; got {fdr}, {top}.")
@@ -74,7 +74,7 @@ def characterize(
     if tests:
         # Pathways and regulators describe the genes, or the miRNAs of a study that has no others.
         main = summary["main_view"] = min(tests, key=lambda name: name == "mirna")
-        overlaps = {name: overlap(table) for name, table in tests.items()}
+        overlaps = {name: changed_features(table) for name, table in tests.items()}
         tables["differential"] = pd.concat(tests.values(), ignore_index=True)
         tables["changed"] = pd.concat(overlaps.values(), ignore_index=True)
         if sets["molecule"].isin(tests[main]["id"].unique()).any():

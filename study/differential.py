@@ -115,7 +115,7 @@ def mark_changed(tests: pd.DataFrame, *, fdr: float, top: int) -> pd.DataFrame:
     return tests.assign(changed=(tests["fdr"] < fdr) & (tests.groupby("subtype").cumcount() < top))
 
 
-def overlap(tests: pd.DataFrame) -> pd.DataFrame:
+def changed_features(tests: pd.DataFrame) -> pd.DataFrame:
     """``view feature name kind scope up down`` for each changed feature of one view.
 
     `scope` is "common" (changed in every tested subtype), "specific" (in one) or "shared". `up` and

@@ -1,0 +1,211 @@
+"""Each subtype's expression: heatmaps of its markers, and how its changed genes overlap."""
+
+from functools import partial
+from typing import Any
+
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+
+from ...study.differential import MIN_GROUP
+from ...study.features import NORMAL, grouped_values
+from ...study.results import Study
+from ..blocks import Block, Figure, Heading, Section, Table
+from ..heatmap import heatmap
+from ..overlap import overlap_figure
+from ..style import WIDTH
+from ..words import group_name, group_noun, listing, view_name
+
+_ROWS = 30
+
+
+def sections(study: Study) -> list[Section]:
+    if "characterization" not in study.summary:
+        return []
+    noun = group_noun(study)
+    if "differential" not in study.tables:
+        reason = f"no two groups have {MIN_GROUP} samples"
+        return [Section("Expression", trust=[f"The {noun}s were not characterised: {reason}."])]
+    summary, tests = study.summary["characterization"], study.tables["differential"]
+    blocks: list[Block] = [
+        f"These are the molecules that best mark each {noun}. Red is high and blue is low, "
+        "relative to the other samples of the same row."
+    ]
+    for view in summary["views"]:
+        features = tests[tests["view"] == view].drop_duplicates("feature").set_index("feature")
+        panels = {f"{view_name(view)} features": features}
+        if view in ("mrna", "mirna"):
+            kinds = features["kind"].where(features["kind"] == "TF", view_name(view))
+            panels = {f"{kind}s": own for kind, own in features.groupby(kinds)}
+        for title in sorted(panels, key=str.lower):
+            blocks.append(_marker_heatmap(study, view, title, panels[title]["name"]))
+    return [Section("Expression", blocks), _changes(study)]
+
+
+def _marker_heatmap(study: Study, view: str, title: str, names: pd.Series) -> Figure:
+    """Take turns between the subtypes, each with the feature that most exceeds all others in it."""
+    values, groups = grouped_values(study, view, names.index)
+    patients, subtypes = values.to_numpy(), groups.to_numpy()
+    tested = list(map(int, study.summary["characterization"]["views"][view]["patients"]))
+    spread = patients[subtypes != NORMAL].std(axis=0)
+    means = np.array([patients[subtypes == subtype].mean(axis=0) for subtype in tested])
+    lead = np.diff(np.sort(means, axis=0)[-2:], axis=0).sum(axis=0) / np.where(spread, spread, 1)
+    markers = pd.DataFrame({"subtype": means.argmax(axis=0), "lead": -lead}).sort_values("lead")
+    markers["turn"] = markers.groupby("subtype").cumcount()
+    chosen = markers.sort_values(["turn", "lead"]).head(_ROWS).sort_values(["subtype", "turn"])
+    noun = group_noun(study)
+    caption = (
+        f"{title}: the {len(chosen)} of {len(names):,} that stand highest in one {noun} above the "
+        f"next highest. Each column is a {'sample' if NORMAL in subtypes else 'patient'}."
+    )
+    name = f"heatmap_{view}" + ("_tf" if title == "TFs" else "")
+    return Figure(name, caption, partial(_heatmap, study, view, names.iloc[chosen.index]))
+
+
+def _heatmap(study: Study, view: str, names: pd.Series) -> matplotlib.figure.Figure:
+    """These features in all samples: the subtypes in order, then the normals."""
+    values, groups = grouped_values(study, view, names.index)
+    order = np.lexsort((groups, groups == NORMAL))
+    values = values.iloc[order].set_axis(names.str.removeprefix("hsa-"), axis=1)
+    labels = {group: group_name(study, group) if group else "Normal" for group in groups.unique()}
+    # Fixed margins, in inches, spare the cost of measuring every label twice.
+    cells = 0.115 * len(names) if len(names) <= 60 else 3.6
+    left = 0.2 + (0.068 * min(22, values.columns.str.len().max()) if len(names) <= 60 else 0)
+    left, cells = max(left, 0.9), max(cells, 0.6)
+    height = cells + 0.5
+    figure = matplotlib.figure.Figure(figsize=(WIDTH, height))
+    axes = figure.add_axes((left / WIDTH, 0.1 / height, 1 - (left + 0.85) / WIDTH, cells / height))
+    heatmap(axes, values, groups.iloc[order], names=labels)
+    tall = min(cells, 1.4) / height
+    key = figure.add_axes((1 - 0.72 / WIDTH, (0.1 + cells / 2) / height - tall / 2, 0.012, tall))
+    figure.colorbar(axes.images[0], cax=key, label="z-score", ticks=[-2, 0, 2])
+    key.spines[:].set_visible(False)
+    return figure
+
+
+def _changes(study: Study) -> Section:
+    summary, noun = study.summary["characterization"], group_noun(study)
+    view, tests = summary["main_view"], study.tables["differential"]
+    about, what = summary["views"][view], changed_noun(study)
+    tests = tests[tests["view"] == view]
+    changed = study.tables["changed"].query("view == @view")
+    common = changed[changed["scope"] == "common"]
+    reference = _reference(about, noun)
+    rule = (
+        f"Changed {what} are those with a false discovery rate (FDR) under {summary['fdr']:g} "
+        f"against {reference}, at most the {summary['top']:,} strongest for each {noun}."
+    )
+    blocks: list[Block] = [rule, _counts(study)]
+    finding = f"None of the {tests['feature'].nunique():,} tested {what} differed from {reference}."
+    if len(changed):
+        finding = f"{len(changed):,} {what} changed against {reference}"
+        # Two subtypes that are compared with each other mirror one another.
+        if len(about["patients"]) > (1 if about["against"] == "normals" else 2):
+            specific = (changed["scope"] == "specific").sum()
+            finding += f": {len(common):,} in every {noun} and {specific:,} in only one"
+            caption = (
+                f"How the changed {what} overlap. Each bar counts those that changed in exactly "
+                f"the {noun}s marked below it; the largest combinations are shown."
+            )
+            draw = partial(overlap_figure, study, tests, what)
+            blocks += [Heading("Common and specific"), Figure("overlap", caption, draw)]
+            if len(common):
+                blocks.append(_common_heatmap(study, view, common, what))
+        finding += "."
+        blocks.append(_strongest(study, tests, changed, what))
+    return Section(
+        f"Changed {what}", blocks, findings=[finding], trust=_trust(study), methods=_methods(study)
+    )
+
+
+def changed_noun(study: Study) -> str:
+    """What the pathways and regulators were tested on, in the plural."""
+    view = study.summary["characterization"]["main_view"]
+    return {"mrna": "genes", "mirna": "miRNAs"}.get(view, f"{view} features")
+
+
+def _reference(about: dict[str, Any], noun: str) -> str:
+    normals = f"the {about['normals']:,} normal samples"
+    return normals if about["against"] == "normals" else f"the other {noun}s"
+
+
+def _counts(study: Study) -> Table:
+    summary, tests = study.summary["characterization"], study.tables["differential"]
+    rows = []
+    for (view, subtype), own in tests.groupby(["view", "subtype"], sort=False):
+        about, t = summary["views"][view], own["t"][own["changed"]]
+        group = (view_name(view), group_name(study, subtype), about["patients"][str(subtype)])
+        counts = (len(own), (own["fdr"] < summary["fdr"]).sum(), (t > 0).sum(), (t < 0).sum())
+        rows.append((*group, "normals" if about["normals"] else "the others", *counts))
+    columns = ["View", group_noun(study).title(), "Patients", "Against", "Tested"]
+    columns += [f"FDR < {summary['fdr']:g}", "Changed, up", "Changed, down"]
+    caption = "The comparisons. The TSV has each fold change, moderated t and FDR."
+    return Table("differential", caption, pd.DataFrame(rows, columns=columns))
+
+
+def _common_heatmap(study: Study, view: str, common: pd.DataFrame, what: str) -> Figure:
+    """Rows with the same pattern of directions lie together, the strongest first."""
+    names = common.sort_values("up", ascending=False, kind="stable").set_index("feature")["name"]
+    caption = (
+        f"The {what} that changed in every {group_noun(study)} ({len(names):,}), grouped by where "
+        "they are raised."
+    )
+    return Figure("heatmap_common", caption, partial(_heatmap, study, view, names))
+
+
+def _strongest(study: Study, tests: pd.DataFrame, changed: pd.DataFrame, what: str) -> Table:
+    tests = tests[tests["changed"]]
+    specific = tests["feature"].isin(changed["feature"][changed["scope"] == "specific"])
+    arrows = tests["name"] + np.where(tests["t"] > 0, "\N{UPWARDS ARROW}", "\N{DOWNWARDS ARROW}")
+    lists = {
+        "Most raised": tests["name"][tests["t"] > 0],
+        "Most lowered": tests["name"][tests["t"] < 0],
+        "Changed only here": arrows[specific],
+    }
+    rows = pd.DataFrame(
+        {
+            title: names.groupby(tests["subtype"]).agg(lambda own: ", ".join(own[:6]))
+            for title, names in lists.items()
+            if len(names)
+        }
+    )
+    rows.insert(0, group_noun(study).title(), [group_name(study, number) for number in rows.index])
+    caption = f"The leading {what}, by moderated t. The TSV lists the common and the specific ones."
+    return Table("changed", caption, rows)
+
+
+def _trust(study: Study) -> list[str]:
+    noun, views = group_noun(study), study.summary["characterization"]["views"]
+    sentences = [
+        f"The {noun}s were found in the same data that their genes were tested on, so those "
+        "p-values are too small. Read genes, pathways and regulators as a ranking."
+    ]
+    for view in study.cohort.views:
+        tested = views.get(view, {}).get("patients", {})
+        small = [number for number in np.unique(study.labels) if str(number) not in tested]
+        if small:
+            names = listing(group_name(study, number) for number in small)
+            sentences.append(f"Too few patients for the {view_name(view)} comparison: {names}.")
+    return sentences
+
+
+def _methods(study: Study) -> list[str]:
+    summary, noun = study.summary["characterization"], group_noun(study)
+    methods = {
+        "voom": "voom (Law et al. 2014) and the moderated t-test (Smyth 2004)",
+        "trend": "the moderated t-test with a mean-variance trend (Smyth 2004; Law et al. 2014)",
+    }
+    alike: dict[str, list[str]] = {}
+    for view, about in summary["views"].items():
+        how = f"{_reference(about, noun)} by {methods[about['method']]}"
+        alike.setdefault(how, []).append(view_name(view))
+    who = "core patients (positive silhouette width)"
+    who = who if "silhouette" in study.tables["subtypes"] else "patients"
+    return [
+        *(
+            f"For {listing(views)}, each {noun}'s {who} were compared with {how}."
+            for how, views in alike.items()
+        ),
+        f"Of the features with a Benjamini-Hochberg FDR under {summary['fdr']:g}, up to "
+        f"{summary['top']:,} for each {noun} and view, ranked by absolute t, were called changed.",
+    ]
