@@ -7,7 +7,7 @@ comments and knows the line of each mistake.
 
 import csv
 import io
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -44,6 +44,13 @@ class Row(NamedTuple):
     line: int
     last_line: int
     cells: list[str]
+
+
+class Block(NamedTuple):
+    """Consecutive lines of a file: their numbers, and their text as UTF-8."""
+
+    lines: range
+    data: bytes
 
 
 class Batch(NamedTuple):
@@ -90,80 +97,75 @@ class Table:
         frame.columns = [self.columns[int(position)] for position in frame.columns]
         return frame
 
-    def batches(
-        self,
-        positions: Sequence[int] | None = None,
-        *,
-        numeric: Collection[int] = (),
-        strict: bool = False,
-    ) -> Iterator[Batch]:
-        """These columns, in this order, some megabytes at a time, as trimmed text without nulls.
-
-        The `numeric` ones come as float64 in a batch where they are all plain numbers. A short
-        row is filled up with empty cells or, if `strict`, is an error.
-        """
+    def batches(self, positions: Sequence[int] | None = None) -> Iterator[Batch]:
+        """These columns, in this order, some megabytes at a time."""
         positions = range(len(self.columns)) if positions is None else positions
-        if self.text is not None:
-            yield from self._batches(io.StringIO(self.text), positions, set(numeric), strict)
-        else:
-            with open_text(self.path, errors=self.errors) as stream:
-                yield from self._batches(stream, positions, set(numeric), strict)
+        batches = (self.parse(block, positions) for block in self.blocks())
+        return (batch for batch in batches if len(batch.lines))
 
-    def _batches(
-        self, stream: TextIO, positions: Sequence[int], numeric: set[int], strict: bool
-    ) -> Iterator[Batch]:
-        line = 1 + sum(1 for _ in islice(stream, self.skip))
-        # Arrow pays for each column of each block, so a wide table gets larger blocks.
-        for block in _blocks(stream, max(_BLOCK_CHARACTERS, 4096 * len(self.columns))):
-            data = block.encode()
-            count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-            count += not block.endswith("\n")
-            cells = self._parse(data, count, positions, numeric) if numeric else None
-            if cells is None:
-                cells = self._parse(data, count, positions, set())
-            if cells is not None:
-                yield Batch(np.arange(line, line + count), cells)
-            elif rows := list(self._regular_rows(block, line, count, strict=strict)):
-                columns = {str(p): pa.array([row.cells[p] for row in rows]) for p in positions}
-                yield Batch(np.array([row.line for row in rows]), pa.table(columns))
-            line += count
+    def blocks(self, size: int = _BLOCK_CHARACTERS) -> Iterator[Block]:
+        """The lines under the header, about `size` characters at a time."""
+        opened = (
+            open_text(self.path, errors=self.errors)
+            if self.text is None
+            else io.StringIO(self.text)
+        )
+        with opened as stream:
+            line = 1 + sum(1 for _ in islice(stream, self.skip))
+            for text in _whole_rows(stream, size):
+                data = text.encode()
+                breaks = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+                lines = range(line, line + int(breaks) + (not text.endswith("\n")))
+                yield Block(lines, data)
+                line = lines.stop
 
-    def _parse(self, data: bytes, count: int, positions: Sequence[int], numeric: set[int]) -> Any:
-        """A block of `count` lines through Arrow, or None unless each line is a full row."""
-        # An empty row, a comment or a repeated header shows in the first column of text.
-        first = next(p for p in range(len(self.columns)) if p not in numeric)
-        types = {str(p): pa.float64() if p in numeric else pa.string() for p in (*positions, first)}
+    def parse(self, block: Block, positions: Sequence[int], *, strict: bool = False) -> Batch:
+        """These columns of a block, as trimmed text without nulls.
+
+        A short row is filled up with empty cells or, if `strict`, is an error.
+        """
+        if (cells := self._through_arrow(block, positions)) is not None:
+            return Batch(np.arange(block.lines.start, block.lines.stop), cells)
+        rows = list(self._regular_rows(block, strict=strict))
+        columns = {str(p): pa.array([row.cells[p] for row in rows], pa.string()) for p in positions}
+        return Batch(np.array([row.line for row in rows], np.int64), pa.table(columns))
+
+    def are_rows(self, cells: Any, position: int) -> bool:
+        """Whether one column's cells rule out empty rows, comments and a repeated header."""
+        starts = pc.utf8_slice_codeunits(cells, 0, 1).unique().to_pylist()
+        repeats_header = pc.any(pc.equal(cells, self.columns[position])).as_py()
+        return not repeats_header and {"", *COMMENT}.isdisjoint(starts)
+
+    def _through_arrow(self, block: Block, positions: Sequence[int]) -> Any:
+        """The block as an Arrow table, or None unless each of its lines is a full row."""
+        types = dict.fromkeys(map(str, (*positions, 0)), pa.string())
         try:
             cells = arrow_csv.read_csv(
-                pa.BufferReader(data),
+                pa.BufferReader(block.data),
                 arrow_csv.ReadOptions(
                     column_names=list(map(str, range(len(self.columns)))),
-                    block_size=len(data) // 2 + (1 << 20),
+                    block_size=len(block.data) // 2 + (1 << 20),
                 ),
                 arrow_csv.ParseOptions(delimiter=self.separator),
                 arrow_csv.ConvertOptions(column_types=types, include_columns=list(types)),
             )
         except pa.ArrowInvalid:
             return None
-        for position, kind in enumerate(types.values()):
-            if kind == pa.string():
-                trimmed = pc.utf8_trim_whitespace(cells.column(position))
-                cells = cells.set_column(position, cells.field(position), trimmed)
-        starts = pc.utf8_slice_codeunits(cells[str(first)], 0, 1).unique().to_pylist()
-        repeats_header = pc.any(pc.equal(cells[str(first)], self.columns[first])).as_py()
-        if len(cells) != count or repeats_header or {"", *COMMENT} & set(starts):
+        cells = pa.table({name: pc.utf8_trim_whitespace(cells[name]) for name in types})
+        if len(cells) != len(block.lines) or not self.are_rows(cells["0"], 0):
             return None
-        return cells if first in positions else cells.drop_columns(str(first))
+        return cells if 0 in positions else cells.drop_columns("0")
 
-    def _regular_rows(self, block: str, line: int, count: int, *, strict: bool) -> Iterator[Row]:
+    def _regular_rows(self, block: Block, *, strict: bool) -> Iterator[Row]:
         width, ragged = len(self.columns), False
-        for row in _rows(self.path, io.StringIO(block), self.separator, line):
+        lines = io.StringIO(block.data.decode())
+        for row in _rows(self.path, lines, self.separator, block.lines.start):
             cells = row.cells
             alone = not any(cells[1:])
             if cells == self.columns or (cells[0].startswith(COMMENT) and alone):
                 continue
             short = len(cells) < width
-            unended = row.last_line == line + count - 1 and not block.endswith("\n")
+            unended = row.last_line == block.lines[-1] and not block.data.endswith(b"\n")
             cut_off = short and unended and not ragged
             ragged |= short and not alone
             if any(cells[width:]) or cut_off or (short and strict and not alone):
@@ -257,7 +259,7 @@ def _holds_rows(cell: str, separator: str, width: int) -> bool:
     return any(line.count(separator) >= max(width - 1, 1) for line in cell.split("\n")[1:])
 
 
-def _blocks(stream: TextIO, size: int) -> Iterator[str]:
+def _whole_rows(stream: TextIO, size: int) -> Iterator[str]:
     """Whole lines of about `size` characters, not cut inside a quoted cell."""
     while block := stream.read(size):
         block += stream.readline()

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..numbers import MISSING
@@ -87,6 +88,7 @@ def identify(names: list[str]) -> list[Sample]:
     return [parse_barcode(name) or plain(name) for name in names]
 
 
+@lru_cache(maxsize=1 << 16)
 def loose_key(name: str) -> str:
     """A patient's name without what R and spreadsheets change: case, separators, X and zeros."""
     if barcode := parse_barcode(name):

@@ -2,19 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
 from typing import NamedTuple
-
-import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..headers import column_key
-from ..memory import check_memory
-from ..numbers import MISSING, has_decimal_point, to_numbers
-from ..tables import Table
+from ..numbers import MISSING
 
 _NUMERAL = re.compile(r"(?i)[-+\u2212]?([\d.,'\s]+(e[-+]?\d+)?|inf)")
 _SYMBOL = re.compile(r"(hugo|hgnc|gene)?symbols?|(external)?genename")
@@ -92,46 +84,6 @@ def is_text(cells: Sequence[str], *, share: float = 0.6) -> bool:
     """Whether this share of the first cells that hold anything are words and not numbers."""
     filled = [cell for cell in cells[:30] if cell.lower() not in MISSING]
     return bool(filled) and sum(not _NUMERAL.fullmatch(c) for c in filled) >= share * len(filled)
-
-
-def read_values(
-    table: Table, name_positions: list[int], positions: list[int]
-) -> tuple[list[str], NDArray[np.float64]]:
-    """The rows' names, and the values as columns x rows."""
-    if table.text is None and table.top:
-        # The longest row gives the lowest estimate, so nothing is refused that would have fitted.
-        longest = max(sum(map(len, row.cells)) + len(row.cells) for row in table.top)
-        check_memory(table.path, len(positions) * _text_size(table.path) / longest)
-
-    def place(lines: Sequence[int], index: int) -> str:
-        column, row = divmod(index, len(lines))
-        return f"{table.path}, line {lines[row]}, column {table.columns[positions[column]]}"
-
-    # Arrow would read 1.234 as a decimal even where the point groups thousands.
-    top = [row.cells[position] for position in positions[:200] for row in table.top]
-    plain = has_decimal_point(top, partial(place, [row.line for row in table.top]))
-    names, blocks = [], []
-    wanted = [*name_positions, *positions]
-    for lines, cells in table.batches(wanted, numeric=positions if plain else (), strict=True):
-        labels, columns = cells.columns[: len(name_positions)], cells.columns[len(name_positions) :]
-        names += row_names([column.to_pylist() for column in labels])
-        if columns[0].type == pa.float64():
-            blocks.append(np.array([column.to_numpy() for column in columns]))
-        else:
-            text = pa.concat_arrays([chunk for column in columns for chunk in column.chunks])
-            blocks.append(
-                to_numbers(text, partial(place, lines.tolist())).reshape(len(columns), -1)
-            )
-        check_memory(table.path, len(names) * len(positions), held=len(names) * len(positions))
-    if not blocks:
-        raise InputError(f"{table.path} has a header but no rows.")
-    return names, np.concatenate(blocks, axis=1)
-
-
-def _text_size(path: Path) -> int:
-    """At least the size of a file's text: digits shrink to under half when compressed."""
-    packed = path.suffix.lower() in (".gz", ".bz2", ".xz", ".tgz")
-    return path.stat().st_size * (2 if packed else 1)
 
 
 def _joined(symbol: str, other: str) -> str:

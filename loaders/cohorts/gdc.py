@@ -15,8 +15,8 @@ from ..memory import check_memory
 from ..tables import Table, open_table
 from .audit import Audit, some
 from .barcodes import METASTATIC, NORMAL, PRIMARY, RECURRENT, Sample, parse_barcode, says_normal
-from .columns import read_values
 from .matrix import FEATURE_NAME, Matrix
+from .values import read_values
 
 log = logging.getLogger(__name__)
 
@@ -135,7 +135,7 @@ def _code(words: str) -> int:
 
 
 def _read_sample(table: Table) -> tuple[list[str], NDArray[np.float64], str | None]:
-    """A file's features, its values as one row, and their scale where the column's name states it."""
+    """A file's features, its values as one row, and their scale if the header states it."""
     quantity = _quantity(table)
     if quantity is None and len(table.columns) != 2:
         raise InputError(f"{table.path} is not the expression of one sample. Move it elsewhere.")
@@ -145,7 +145,7 @@ def _read_sample(table: Table) -> tuple[list[str], NDArray[np.float64], str | No
         table = replace(table, columns=["feature", "value"], skip=table.skip - 1)
     name, position = table.find("gene_id", "miRNA_ID") or 0, table.find(quantity or "value")
     names, values = read_values(table, [name], [1 if position is None else position])
-    return names, values, _QUANTITIES.get(quantity or "")
+    return names, values.T, _QUANTITIES.get(quantity or "")
 
 
 def _quantity(table: Table) -> str | None:

@@ -19,8 +19,9 @@ from ..tables import Row, Table, open_table
 from . import gdc, geo
 from .audit import Audit, some
 from .barcodes import NORMAL, Sample, normals_among
-from .columns import assign_roles, is_text, read_values, row_names
+from .columns import assign_roles, is_text, row_names
 from .matrix import FEATURE_NAME, Matrix, orient_by_names
+from .values import read_values
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +101,7 @@ def _from_table(table: Table, audit: Audit) -> Matrix:
             "many rows. Spread it into a matrix, with a column for each sample."
         )
     samples = [header[position] for position in positions]
-    return Matrix(str(table.path), values, samples, names, scale=scale, described=described)
+    return Matrix(str(table.path), values.T, samples, names, scale=scale, described=described)
 
 
 def _without_label_rows(table: Table) -> tuple[Table, list[list[str]]]:

@@ -92,10 +92,14 @@ def take(matrix: Matrix, rows: list[int], features: list[list[int]]) -> NDArray[
     A mean, unlike a choice of one column, is the same for tumours, normals and later patients.
     """
     taken = np.empty((len(rows), len(features)))
-    first = np.array([columns[0] for columns in features], dtype=np.intp)
-    for target, row in zip(taken, rows, strict=True):
-        # Adding zero turns -0.0, which only some formats keep, into 0.0.
-        np.add(matrix.values[row][first], 0.0, out=target)
+    source, target, outer, inner = matrix.values, taken, rows, [columns[0] for columns in features]
+    # A few rows at a time, along the side that lies together in memory.
+    if source.strides[0] < source.strides[1]:
+        source, target, outer, inner = source.T, target.T, inner, outer
+    inner = np.array(inner)
+    for start in range(0, len(outer), 32):
+        target[start : start + 32] = source[outer[start : start + 32]].take(inner, axis=1)
+    taken += 0.0  # Turns -0.0, which only some formats keep, into 0.0.
     for position, columns in enumerate(features):
         if len(columns) > 1:
             # Sorted, so that the sum's last digit does not depend on the order in the file.
@@ -108,7 +112,7 @@ def take(matrix: Matrix, rows: list[int], features: list[list[int]]) -> NDArray[
 def _flaws(matrix: Matrix, samples: list[Sample]) -> list[str]:
     """Why each sample cannot be used, or ""."""
     missing = np.isnan(matrix.values)
-    shares = missing.mean(axis=1)
+    shares = np.count_nonzero(missing, axis=1) / missing.shape[1]
     judges = [row for row, sample in enumerate(samples) if sample.is_tumour and shares[row] < 1]
     if shares.any():
         # Features that most tumours lack say nothing about one sample.

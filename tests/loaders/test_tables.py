@@ -114,8 +114,8 @@ def test_blocks_of_any_size_give_what_pandas_wrote(tmp_path_factory, rows, size)
     path = tmp_path_factory.mktemp("blocks") / "a.tsv"
     pd.DataFrame(rows, columns=["one", "two", "three"]).to_csv(path, sep="\t", index=False)
     with pytest.MonkeyPatch.context() as patch:
-        blocks = tables._blocks
-        patch.setattr(tables, "_blocks", lambda stream, _: blocks(stream, size))
+        blocks = tables._whole_rows
+        patch.setattr(tables, "_whole_rows", lambda stream, _: blocks(stream, size))
         table = read_table(path)
     assert list(table.itertuples(index=False, name=None)) == rows
     assert table.index[-1] == 1 + len(rows) + sum(c.count("\n") for r in rows[:-1] for c in r)

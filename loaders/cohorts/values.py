@@ -1,0 +1,132 @@
+"""The numbers of a matrix in a text file, read at the same speed however wide it is.
+
+Arrow's CSV reader pays for every column of every block, which dominates with thousands of
+patients. So a block is split into one long array of cells, which is converted in one call.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..memory import check_memory
+from ..numbers import has_decimal_point, pc, to_numbers
+from ..tables import Block, Table
+from .columns import row_names
+
+Rows = tuple[list[str], NDArray[np.float64]]
+
+_BLOCK_CHARACTERS = 1 << 21
+_USUAL_MISSING = ("", "NA", "null")
+
+
+def read_values(table: Table, name_positions: list[int], positions: list[int]) -> Rows:
+    """The rows' names, and their values as rows x columns."""
+    if not table.top:
+        raise InputError(f"{table.path} has a header but no rows.")
+    # The longest row gives the lowest estimate, so nothing is refused that would have fitted.
+    longest = max(sum(map(len, row.cells)) + len(row.cells) for row in table.top)
+    fewest = (len(table.text) if table.text else _text_size(table.path)) // longest
+    check_memory(table.path, fewest * len(positions))
+
+    top = [row.cells[position] for position in positions[:200] for row in table.top]
+    point = has_decimal_point(top, partial(_place, table, positions, [r.line for r in table.top]))
+    job = partial(_read_block, table, name_positions, positions, point)
+    # Rows that are never written take no memory.
+    names, values = [], np.empty((2 * fewest, len(positions)))
+    for own_names, own_values in _in_threads(job, table.blocks(_BLOCK_CHARACTERS)):
+        start = len(names)
+        names += own_names
+        check_memory(table.path, len(names) * len(positions), held=start * len(positions))
+        if len(names) > len(values):
+            earlier, values = values, np.empty((2 * len(names), len(positions)))
+            values[:start] = earlier[:start]
+            del earlier
+        values[start : len(names)] = own_values
+    if not names:
+        raise InputError(f"{table.path} has a header but no rows.")
+    return names, values[: len(names)]
+
+
+def _read_block(
+    table: Table, name_positions: list[int], positions: list[int], point: bool, block: Block
+) -> Rows:
+    if (rows := _read_plain(table, name_positions, positions, point, block)) is not None:
+        return rows
+    lines, cells = table.parse(block, [*name_positions, *positions], strict=True)
+    labels, columns = cells.columns[: len(name_positions)], cells.columns[len(name_positions) :]
+    text = pa.concat_arrays([column.combine_chunks() for column in columns])
+    values = _cast(text, point)
+    if values is None:
+        values = to_numbers(text, partial(_place, table, positions, lines.tolist()))
+    names = row_names([column.to_pylist() for column in labels])
+    return names, values.reshape(len(positions), len(lines)).T
+
+
+def _read_plain(
+    table: Table, name_positions: list[int], positions: list[int], point: bool, block: Block
+) -> Rows | None:
+    """A block in which each line is a full row of bare numbers; None for any other."""
+    width, lines = len(table.columns), block.data.removesuffix(b"\n").split(b"\n")
+    rows = pc.split_pattern(pa.array(lines, pa.string()), table.separator)
+    if np.any(np.asarray(rows.value_lengths()) != width):
+        return None
+    cells = rows.flatten()
+    labels = [pc.utf8_trim_whitespace(cells[position::width]) for position in name_positions]
+    labels = [pc.replace_substring_regex(label, r'^"\s*([^"]*?)\s*"$', r"\1") for label in labels]
+    quoted = any(pc.any(pc.starts_with(label, '"')).as_py() for label in labels)
+    if quoted or not table.are_rows(labels[-1], name_positions[-1]):
+        return None
+    # The cells that hold no values are marked as null, which spares a copy of the others.
+    wanted = np.tile(np.isin(np.arange(width), positions), len(lines))
+    validity = pa.py_buffer(np.packbits(wanted, bitorder="little"))
+    text = pa.Array.from_buffers(pa.string(), len(cells), [validity, *cells.buffers()[1:]])
+    if (values := _cast(text, point)) is None:
+        return None
+    names = row_names([label.to_pylist() for label in labels])
+    return names, values.reshape(-1, width).take(positions, axis=1)
+
+
+def _cast(text: Any, point: bool) -> NDArray[np.float64] | None:
+    """The cells as numbers, or None if any needs a closer look."""
+    if not point:
+        if pc.any(pc.match_substring(text, ".")).as_py():
+            return None
+        text = pc.replace_substring(text, ",", ".")
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(text.cast(pa.float64()))
+    with suppress(pa.ArrowInvalid):
+        missing = pc.is_in(text, pa.array(_USUAL_MISSING))
+        return np.asarray(pc.if_else(missing, None, text).cast(pa.float64()))
+    return None
+
+
+def _in_threads(job: Callable[[Block], Rows], blocks: Iterator[Block]) -> Iterator[Rows]:
+    """`map` with a few blocks in flight, so that converting goes on while the file is unpacked."""
+    threads = min(pa.cpu_count(), 4)
+    with ThreadPoolExecutor(threads) as pool:
+        waiting: deque[Future[Rows]] = deque()
+        for block in blocks:
+            waiting.append(pool.submit(job, block))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
+
+
+def _place(table: Table, positions: list[int], lines: Sequence[int], index: int) -> str:
+    column, row = divmod(index, len(lines))
+    return f"{table.path}, line {lines[row]}, column {table.columns[positions[column]]}"
+
+
+def _text_size(path: Path) -> int:
+    """At least the size of a file's text: digits shrink to under half when compressed."""
+    packed = path.suffix.lower() in (".gz", ".bz2", ".xz", ".tgz")
+    return path.stat().st_size * (2 if packed else 1)
