@@ -7,10 +7,12 @@ from numba import njit
 
 from .arrays import Floats, Integers
 from .errors import AnalysisError
-from .threads import in_blocks, in_threads, thread_count
+from .threads import Team, in_blocks, team
 
 # Columns that are diffused together. With all their rows they stay in a core's cache.
 _PANEL = 32
+# Neighbours that are summed in one pass over a row.
+_UNROLLED = 5
 
 
 def fuse(
@@ -26,24 +28,33 @@ def fuse(
     `neighbours` largest entries of each row of the first P_v. A round costs n^2 x neighbours.
     A single view is only normalised. With `overwrite`, the inputs serve as working memory.
     """
+    shapes = {np.shape(each) for each in affinities}
+    n = len(affinities[0]) if shapes else 0
+    if shapes != {(n, n)}:
+        raise AnalysisError(f"Affinities must be square and of one size; got {sorted(shapes)}.")
+    if not 1 <= neighbours <= n:
+        raise AnalysisError(f"{n} patients allow 1 to {n} neighbours; got {neighbours}.")
     if iterations < 0:
         raise AnalysisError(f"iterations must not be negative; got {iterations}.")
     copy = None if overwrite else True
     states = [np.array(each, dtype=np.float64, order="C", copy=copy) for each in affinities]
-    for state in states:
-        _normalise(state)
-    if len(states) == 1:
-        return states[0]
-    kernels = [strongest(state, neighbours) for state in states]
-    scratch = np.empty_like(states[0])
-    for _ in range(iterations):
-        states = _sums_of_others(states, scratch)
-        for state, kernel in zip(states, kernels, strict=True):
-            _diffuse(state, *kernel, scratch)
-            _normalise(state)
-    for state in states[1:]:
-        states[0] += state
-    _normalise(states[0])
+    with team(states[0].size) as run:
+        for state in states:
+            _normalise(state, run)
+        if len(states) == 1:
+            return states[0]
+        kernels = [_padded(*strongest(state, neighbours)) for state in states]
+        scratch = np.empty_like(states[0])
+        for _ in range(iterations):
+            states = _sums_of_others(states, scratch)
+            for state, kernel in zip(states, kernels, strict=True):
+                # For a symmetric P, S P S^T is (S (S P)^T)^T.
+                run(_transposed_product, *kernel, state, scratch, False)
+                run(_transposed_product, *kernel, scratch, state, True)
+                _normalise(state, run)
+        for state in states[1:]:
+            states[0] += state
+        _normalise(states[0], run)
     return states[0]
 
 
@@ -71,42 +82,91 @@ def _sums_of_others(states: list[Floats], scratch: Floats) -> list[Floats]:
     return [np.subtract(scratch, state, out=state) for state in states]
 
 
-def _normalise(matrix: Floats) -> None:
+def _normalise(matrix: Floats, run: Team) -> None:
     """Scale each row's off-diagonal to sum 1/2, set the diagonal to 1/2, and symmetrise."""
-    np.fill_diagonal(matrix, 0)
-    sums = matrix.sum(axis=1)
-    _scale(matrix, 0.25 / np.where(sums > 0, sums, 1))
-    np.fill_diagonal(matrix, 0.5)
+    factors = np.empty(len(matrix))
+    run(_row_factors, matrix, factors)
+    run(_scale, matrix, factors)
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def _row_factors(matrix: Floats, factors: Floats, thread: int, threads: int) -> None:
+    n = len(matrix)
+    for i in range(n * thread // threads, n * (thread + 1) // threads):
+        row, total = matrix[i], 0.0
+        row[i] = 0
+        for j in range(n):
+            total += row[j]
+        factors[i] = 0.25 / total if total > 0 else 0
 
 
 @njit(cache=True, nogil=True)
-def _scale(matrix: Floats, factors: Floats) -> None:
-    for i in range(len(factors)):
-        for j in range(len(factors)):
-            matrix[i, j] *= factors[i] + factors[j]
+def _scale(matrix: Floats, factors: Floats, thread: int, threads: int) -> None:
+    n = len(matrix)
+    for i in range(n * thread // threads, n * (thread + 1) // threads):
+        row, own = matrix[i], factors[i]
+        for j in range(n):
+            row[j] *= own + factors[j]
+        row[i] = 0.5
 
 
-def _diffuse(state: Floats, columns: Integers, entries: Floats, scratch: Floats) -> None:
-    """``state = S state S^T`` for a symmetric state, as two transposed products."""
-    threads = thread_count(state.size)
-    in_threads(lambda t: _product(columns, entries, state, scratch, t, threads), threads)
-    in_threads(lambda t: _product(columns, entries, scratch, state, t, threads), threads)
+def _padded(columns: Integers, entries: Floats) -> tuple[np.ndarray, Floats]:
+    """With zeros up to a multiple of _UNROLLED. Unsigned indices spare numba a check of sign."""
+    extra = ((0, 0), (0, -columns.shape[1] % _UNROLLED))
+    return np.pad(columns, extra).astype(np.uint32), np.pad(entries, extra)
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
-def _product(
-    columns: Integers, entries: Floats, matrix: Floats, out: Floats, thread: int, threads: int
+def _transposed_product(
+    columns: np.ndarray,
+    entries: Floats,
+    matrix: Floats,
+    out: Floats,
+    symmetric: bool,
+    thread: int,
+    threads: int,
 ) -> None:
-    n, count = columns.shape
-    panel = np.zeros((n, _PANEL))
-    row = np.empty(_PANEL)
-    for start in range(thread * _PANEL, n, threads * _PANEL):
-        width = min(_PANEL, n - start)
-        panel[:, :width] = matrix[:, start : start + width]
+    """``out = (S matrix)^T``, a tile at a time. Of a symmetric result only half is computed."""
+    n = len(matrix)
+    panel, tile = np.zeros((n, _PANEL)), np.zeros((_PANEL, _PANEL))
+    for left in range(thread * _PANEL, n, threads * _PANEL):
+        width = min(_PANEL, n - left)
         for i in range(n):
-            row[:] = 0
-            for k in range(count):
-                for b in range(_PANEL):
-                    row[b] += entries[i, k] * panel[columns[i, k], b]
-            for b in range(width):
-                out[start + b, i] = row[b]
+            _copy(matrix[i, left : left + width], panel[i])
+        for top in range(left if symmetric else 0, n, _PANEL):
+            height = min(_PANEL, n - top)
+            for i in range(height):
+                _combine(panel, columns[top + i], entries[top + i], tile[i])
+                if symmetric:
+                    _copy(tile[i, :width], out[top + i, left : left + width])
+            for j in range(width):
+                _copy(tile[:height, j], out[left + j, top : top + height])
+        if symmetric:  # to the last bit, in the tile on the diagonal too
+            for j in range(left, left + width):
+                _copy(out[j, left:j], out[left:j, j])
+
+
+@njit(inline="always")
+def _combine(panel: Floats, rows: np.ndarray, weights: Floats, out: Floats) -> None:
+    """``out = weights @ panel[rows]``."""
+    for j in range(_PANEL):
+        out[j] = 0
+    for k in range(0, len(rows), _UNROLLED):
+        a, b, c = panel[rows[k]], panel[rows[k + 1]], panel[rows[k + 2]]
+        d, e = panel[rows[k + 3]], panel[rows[k + 4]]
+        wa, wb, wc, wd, we = (
+            weights[k],
+            weights[k + 1],
+            weights[k + 2],
+            weights[k + 3],
+            weights[k + 4],
+        )
+        for j in range(_PANEL):
+            out[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j] + we * e[j]
+
+
+@njit(inline="always")
+def _copy(source: Floats, target: Floats) -> None:
+    """Several times faster than numba's assignment to a slice."""
+    for j in range(len(source)):
+        target[j] = source[j]

@@ -1,13 +1,12 @@
 """Distances between patients, and the kernel that turns them into affinities."""
 
 import numpy as np
-from scipy.linalg.blas import dsyrk
 
 from .arrays import Floats
 from .errors import AnalysisError
 from .threads import in_blocks
 
-_FEATURES_AT_ONCE = 1024
+_FEATURES_AT_ONCE = 2048
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -15,26 +14,19 @@ def squared_distances(values: Floats, weights: Floats | None = None) -> Floats:
     """``sum_f w_f (x_if - x_jf)^2`` for all pairs of rows of a patients x features array."""
     patients, features = values.shape
     scale = np.ones(features) if weights is None else np.sqrt(weights)
-    products = np.zeros((patients, patients), order="F")
+    result, product = np.zeros((patients, patients)), np.empty((patients, patients))
+    buffer = np.empty_like(values[:, :_FEATURES_AT_ONCE], dtype=np.float64)
     for start in range(0, features, _FEATURES_AT_ONCE):
         block = slice(start, start + _FEATURES_AT_ONCE)
+        part = buffer[:, : len(scale[block])]
         # Centring keeps the digits that |x|^2 + |y|^2 - 2 x.y would otherwise cancel.
-        part = values[:, block] - values[:, block].mean(axis=0)
+        np.subtract(values[:, block], values[:, block].mean(axis=0), out=part)
         part *= scale[block]
-        by_rows = part.flags.c_contiguous
-        products = dsyrk(
-            -2.0, part.T if by_rows else part, 1.0, products, trans=by_rows, overwrite_c=True
-        )
-    result = products.T  # in C order, with the lower triangle filled
-    norms = result.diagonal() / -2
+        result += np.matmul(part, part.T, out=product)
+    norms = result.diagonal().copy()
 
     def finish(rows: slice) -> None:
-        lower = result[rows, : rows.stop]
-        lower += norms[rows, None] + norms[: rows.stop]
-        np.maximum(lower, 0, out=lower)
-        result[: rows.start, rows] = lower[:, : rows.start].T
-        corner = np.tril(result[rows, rows], -1)
-        result[rows, rows] = corner + corner.T
+        np.maximum(norms[rows, None] + norms - 2 * result[rows], 0, out=result[rows])
 
     in_blocks(finish, patients, width=patients)
     return result

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import eigh
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from .arrays import Floats, Integers
@@ -14,7 +13,7 @@ MOST_SUBTYPES = 8
 _STARTS = 16
 _MOST_ROTATIONS = 100
 # Up to this many patients a dense solver is faster than Lanczos iteration.
-_DENSE = 300
+_DENSE = 200
 
 
 def spectrum(similarity: Floats, count: int) -> tuple[Floats, Floats]:
@@ -22,13 +21,12 @@ def spectrum(similarity: Floats, count: int) -> tuple[Floats, Floats]:
     n = len(similarity)
     scale = 1 / np.sqrt(similarity.sum(axis=1))
     if n <= max(_DENSE, 10 * count):
-        matrix = similarity * scale * scale[:, None]
-        values, vectors = eigh(matrix, subset_by_index=(n - count, n - 1))
+        values, vectors = np.linalg.eigh(similarity * scale * scale[:, None])
     else:
         operator = LinearOperator((n, n), lambda x: scale * (similarity @ (scale * x)), dtype=float)
         start = np.random.default_rng(0).standard_normal(n)
         values, vectors = eigsh(operator, count, which="LA", v0=start, ncv=max(30, 3 * count))
-    return values[::-1], vectors[:, ::-1]
+    return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
 def candidate_ks(patients: int) -> range:

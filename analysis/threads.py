@@ -1,39 +1,43 @@
-"""Blocks of array work spread over the cores, for NumPy and numba code that frees the GIL."""
+"""Array work spread over the cores, for NumPy and numba code that frees the GIL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from threading import current_thread, main_thread
 
 import numba
 
-# Below this many matrix cells, starting threads costs more than it saves.
-_WORTH_THREADS = 100_000
+# A thread pays for its start from about this many matrix cells.
+_CELLS_PER_THREAD = 100_000
+_CELLS_PER_BLOCK = 50_000
+
+# run(job, *arguments) calls job(*arguments, thread, threads) in every thread, and waits for all.
+Team = Callable[..., None]
 
 
-def thread_count(cells: int) -> int:
-    """Threads for a job of this size: NUMBA_NUM_THREADS, or one inside another's worker thread."""
-    if cells < _WORTH_THREADS or current_thread() is not main_thread():
-        return 1
-    return vars(numba.config)["NUMBA_NUM_THREADS"]
+@contextmanager
+def team(cells: int) -> Iterator[Team]:
+    """Threads for a job of this size: up to NUMBA_NUM_THREADS, but one inside another's worker."""
+    most = vars(numba.config)["NUMBA_NUM_THREADS"] if current_thread() is main_thread() else 1
+    threads = max(1, min(most, cells // _CELLS_PER_THREAD))
+    with ThreadPoolExecutor(threads) as pool:
+
+        def run(job: Callable[..., object], *arguments: object) -> None:
+            others = [pool.submit(job, *arguments, each, threads) for each in range(1, threads)]
+            job(*arguments, 0, threads)
+            for other in others:
+                other.result()
+
+        yield run
 
 
 def in_blocks(job: Callable[[slice], object], rows: int, *, width: int) -> None:
     """Call `job` on each block of a rows x width array, in blocks that fit a core's cache."""
-    step = max(16, 50_000 // max(width, 1))
-    blocks = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
-    threads = min(thread_count(rows * width), len(blocks))
+    step = max(16, _CELLS_PER_BLOCK // max(width, 1))
 
-    def share(thread: int) -> None:
-        for block in blocks[thread::threads]:
-            job(block)
+    def share(thread: int, threads: int) -> None:
+        for start in range(thread * step, rows, threads * step):
+            job(slice(start, min(start + step, rows)))
 
-    in_threads(share, threads)
-
-
-def in_threads(job: Callable[[int], object], threads: int) -> None:
-    """Call job(0) to job(threads - 1) at the same time."""
-    with ThreadPoolExecutor(max(threads - 1, 1)) as pool:
-        others = [pool.submit(job, thread) for thread in range(1, threads)]
-        job(0)
-        for other in others:
-            other.result()
+    with team(rows * width) as run:
+        run(share)

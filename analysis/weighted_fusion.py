@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import psutil
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, Integers
@@ -63,6 +64,7 @@ def wsnf(
     distance : "euclidean" is the paper's equation 8; "squared" is what CancerSubtypes computes.
     """
     arrays = aligned_views(views)
+    check_fusion_memory(len(arrays[0]), len(arrays), psutil.virtual_memory().available)
     if k is not None:
         check_k(k, len(arrays[0]))
     weights = [
@@ -80,6 +82,16 @@ def wsnf(
         ks = candidate_ks(len(similarity))
         k = ks[int(eigengaps(similarity, ks).argmax())]
     return Clustering(spectral_labels(similarity, k), similarity, weights)
+
+
+def check_fusion_memory(patients: int, views: int, free: float) -> None:
+    """Refuse a cohort whose patients x patients matrices need more than `free` bytes."""
+    if (needed := 8 * patients**2 * (views + 1)) > free:
+        raise AnalysisError(
+            f"The similarities of {patients:,} patients need {needed / 1e9:,.1f} GB of memory; "
+            f"{free / 1e9:,.1f} GB is free. Use a larger machine, or subtype a part of the cohort "
+            "and assign the rest with `regfuse predict`."
+        )
 
 
 def fuse_distances(

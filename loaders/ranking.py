@@ -23,7 +23,7 @@ def read_ranking(path: Path) -> pd.DataFrame:
         raise InputError(f"{path}, line {bad[0]}: a rank must be a number of at least 0.")
     if len(ranks) > 3 and np.array_equal(np.sort(ranks), np.arange(1, len(ranks) + 1)):
         raise InputError(
-            f"{path} ranks by position (1, 2, 3...). Give scores, higher for more important features."
+            f"{path} ranks by position (1, 2, 3...). Give scores: the higher, the more important."
         )
     return cells.reindex(columns=list(positions), fill_value="").assign(rank=ranks)
 
