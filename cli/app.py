@@ -5,14 +5,14 @@ import sys
 
 import typer
 
-from . import biology, queries, sharing, signature, sources, subtype, validation
+from . import biology, demo, queries, sharing, signature, sources, subtype, validation
 
 app = typer.Typer(
     help="Cancer subtypes from mRNA and miRNA expression, weighted by the regulatory network.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for module in (subtype, validation, biology, signature, sources, queries, sharing):
+for module in (demo, subtype, validation, biology, signature, sources, queries, sharing):
     app.add_typer(module.app)
 
 

@@ -58,13 +58,11 @@ def group_strip(axes: Axes, groups: np.ndarray, names: Mapping[int, str] | None 
         bounds = np.r_[0, np.flatnonzero(np.diff(groups)) + 1, len(groups)]
         for bound in bounds[1:-1]:
             axes.axvline(bound - 0.5, color="white", linewidth=1.2)
-        # A narrow group has room for its number, or the first letter of its name.
+        # Where a name would not fit above its group, numbers or initials stand for all.
         room = np.diff(bounds) / len(groups) * axes.bbox.width / axes.figure.dpi * 11
-        labels = [
-            name if len(name) <= fits else str(group) if name[-1].isdigit() else name[0]
-            for group, fits in zip(groups[bounds[:-1]], room, strict=True)
-            for name in [names[group]]
-        ]
+        labels = [names[group] for group in groups[bounds[:-1]]]
+        if any(len(name) > fits for name, fits in zip(labels, room, strict=True)):
+            labels = [name.split()[-1] if name[-1].isdigit() else name[0] for name in labels]
         strip.xaxis.tick_top()
         strip.set_xticks((bounds[:-1] + bounds[1:] - 1) / 2, labels, fontsize=8)
         strip.tick_params(length=0, pad=2)

@@ -27,12 +27,14 @@ def number(value: float) -> str:
     """Three significant digits, or a whole number with its thousands marked."""
     if value == 0 or abs(value) >= 100:
         return f"{value:,.0f}"
-    return f"{value:.3g}" if abs(value) >= 1e-3 else f"{value:.1e}".replace("e-0", "e-")
+    return (
+        f"{value:#.3g}".rstrip(".") if abs(value) >= 1e-3 else f"{value:.1e}".replace("e-0", "e-")
+    )
 
 
 def p_value(p: float) -> str:
     """Two significant digits."""
-    return f"{p:.2g}" if p >= 1e-3 else number(p) if p > 0 else "< 1e-300"
+    return f"{p:#.2g}" if p >= 1e-3 else number(p) if p > 0 else "< 1e-300"
 
 
 def permutation_p(study: Study) -> str:

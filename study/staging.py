@@ -15,6 +15,8 @@ from ..loaders.errors import InputError
 
 SUMMARY = "summary.json"
 _FILE_LIST = "data/files.json"
+# Files in other folders, such as the demo's inputs and store, outlast the study written with them.
+_OWN_FOLDERS = ("data/", "figures/")
 _STAGING, _READY = ".regfuse-staging-", ".regfuse-ready"
 
 
@@ -41,7 +43,8 @@ def staged(out: str | Path, *, overwrite: bool = False) -> Iterator[Path]:
     staging = Path(tempfile.mkdtemp(prefix=_STAGING, dir=out))
     try:
         yield staging
-        files = sorted(path.relative_to(staging).as_posix() for path in _files(staging))
+        written = [path.relative_to(staging).as_posix() for path in _files(staging)]
+        files = sorted(name for name in written if "/" not in name or name.startswith(_OWN_FOLDERS))
         finish_writing(out)
         check_target(out, overwrite=overwrite)
         journal = {"stale": sorted(set(_listed(out)) - set(files)), "files": files}

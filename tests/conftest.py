@@ -73,3 +73,13 @@ def cli(capsys):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    """What `regfuse demo` writes: a study with its `inputs` and `store`. Tests only read it."""
+    folder = tmp_path_factory.mktemp("demo") / "study"
+    with pytest.raises(SystemExit) as stop:
+        main(["demo", "--out", str(folder)])
+    assert not stop.value.code
+    return folder

@@ -5,6 +5,7 @@ from functools import partial
 import matplotlib.figure
 import numpy as np
 import pandas as pd
+from matplotlib.colors import PowerNorm
 
 from ...study.results import Study
 from ..blocks import Figure, Section, Table
@@ -30,13 +31,14 @@ def sections(study: Study) -> list[Section]:
         }
     )
     mean, core = table["silhouette"].mean(), (table["silhouette"] > 0).mean()
-    finding = f"The {len(table):,} patients fall into {study.k} subtypes, of {listing(rows['Patients'])} patients."
+    sizes = listing(rows["Patients"])
+    finding = f"The {len(table):,} patients fall into {study.k} subtypes, of {sizes} patients."
     if study.summary.get("k_chosen_by") == "eigengap":
         finding += f" No number was asked for; the eigengap chose {study.k}."
     blocks = [
         f"A patient's silhouette width runs from -1 to 1. It is positive for a core patient, who "
         f"is more similar to their own {noun} than to any other.",
-        Table("subtypes", f"The {noun}s. The file gives each patient's.", rows),
+        Table("subtypes", f"The {noun}s. The file has a row for each patient.", rows),
         Figure(
             "silhouettes",
             "Left: the similarity of every pair of patients; a clear subtype is a dark block on "
@@ -64,7 +66,9 @@ def _draw(study: Study, similarity: np.ndarray) -> matplotlib.figure.Figure:
     figure = new_figure(5.0)
     left, right = figure.subplots(1, 2, width_ratios=(2.1, 1), sharey=True)
     cells = np.nan_to_num(shown, nan=high)
-    left.imshow(cells, cmap="Greys", vmin=low, vmax=high, aspect="auto", interpolation="none")
+    left.imshow(
+        cells, cmap="Greys", norm=PowerNorm(0.5, low, high), aspect="auto", interpolation="none"
+    )
     left.set(xticks=[], yticks=[], xlabel="Patients", ylabel="Patients")
     left.spines[:].set_visible(False)
     group_strip(left, labels, {subtype: group_name(study, subtype) for subtype in set(labels)})

@@ -32,8 +32,8 @@ def sections(study: Study) -> list[Section]:
     )
     batches, confounded = table.loc[table["batch"]], confounded_batches(table)
     trust = [
-        f"The {noun}s go with the batch column {name} (effect size {effect:.2f}, p = {p_value(p)}), "
-        "so they may be a technical artefact."
+        f"The {noun}s go with the batch column {name} (effect size {effect:.2f}, "
+        f"p = {p_value(p)}), so they may be a technical artefact."
         if name in confounded
         else f"The {noun}s go {'weakly' if p < 0.05 else 'not detectably'} with the batch column "
         f"{name} (effect size {effect:.2f}, p = {p_value(p)})."

@@ -4,7 +4,6 @@ from functools import partial
 
 import matplotlib.figure
 import pandas as pd
-from matplotlib.ticker import PercentFormatter
 
 from ...study.results import Study
 from ..blocks import Block, Figure, Section, Table
@@ -102,7 +101,7 @@ def _draw(weights: pd.DataFrame) -> matplotlib.figure.Figure:
         axes.set_yticks(range(len(top)), [shortened(name) for name in top["name"]])
         axes.set(ylim=(len(top) - 0.4, -0.6), xlabel="Share of the weight")
         axes.set_title(view_name(str(view)))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
         axes.locator_params(axis="x", nbins=5)
         axes.tick_params(axis="y", length=0)
     return figure
