@@ -74,9 +74,11 @@ def detect_scale(values: Floats) -> str:
     """Tell raw counts, linear values, log values and z-scores apart."""
     sample = _sample(values)
     cells = sample[np.isfinite(sample)]
-    lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    if not len(cells):
+        raise AnalysisError("No value is a finite number.")
+    lowest, highest = _lowest(values), np.fmax.reduce(values, axis=None)
     signed = np.mean(cells < 0) > 0.2
-    if signed and _is_standardised(sample):
+    if signed and not np.isneginf(sample).any() and _is_standardised(sample):
         return "zscore"
     if max(highest, -lowest) <= _LARGEST_LOG:
         small_counts = lowest >= 0 and highest > 10 and np.all(cells == np.round(cells))
@@ -103,7 +105,7 @@ def detect_platform(values: Floats, scale: str) -> str:
     if scale in ("counts", "linear"):
         return "sequencing"
     sample = _sample(values)
-    traces = _has_tied_floor(sample) or _lacks_low_values(sample)
+    traces = np.isneginf(sample).any() or _has_tied_floor(sample) or _lacks_low_values(sample)
     return "sequencing" if traces or (scale == "zscore" and _is_skewed(sample)) else "microarray"
 
 
@@ -112,11 +114,16 @@ def to_log_scale(values: Floats, preparation: Preparation, *, coverage: float = 
 
     Counts become log2(counts per million + 1), where the features that are present are taken to
     hold the share `coverage` of a library. Linear values become log2(x + 1), with those under
-    zero, which background subtraction leaves, as zero. Z-scores are clipped.
+    zero, which background subtraction leaves, as zero. Z-scores are clipped. A log of zero
+    becomes the patient's lowest finite value.
     """
     if preparation.scale == "zscore":
         np.clip(values, -preparation.clip, preparation.clip, out=values)
-    elif preparation.scale != "log":
+    elif preparation.scale == "log":
+        for row in values:
+            if (zeros := np.isneginf(row)).any():
+                row[zeros] = _lowest(row)
+    else:
         for row in values:
             np.maximum(row, 0, out=row)
             if preparation.scale == "counts":
@@ -144,6 +151,11 @@ def filter_features(values: Floats, preparation: Preparation, *, empty: int = 0)
     )
     reasons[np.ptp(values, axis=0) == 0] = "the same value in every patient"
     return reasons
+
+
+def _lowest(values: Floats) -> float:
+    """The lowest finite value, or NaN."""
+    return np.fmin.reduce(values, axis=None, where=values > -np.inf, initial=np.nan)
 
 
 def _sample(values: Floats) -> Floats:

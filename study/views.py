@@ -28,6 +28,8 @@ from .cohort import View
 
 log = logging.getLogger(__name__)
 
+# Some programs write the largest number that they have in place of infinity.
+_INFINITE = 1e30
 _SCALE_NAMES = {
     "counts": "raw counts",
     "linear": "linear values",
@@ -44,13 +46,11 @@ def extract(matrix: Matrix, rows: Mapping[str, int], audit: Audit) -> pd.DataFra
     if not features:
         raise InputError(f"{matrix.source} has no feature with a name.")
     values = take(matrix, positions, list(features.values()))
-    for sample, row in zip(samples, values, strict=True):
-        if (infinite := np.isinf(row)).any():
-            if (row == np.inf).any():
-                feature = list(features)[int((row == np.inf).argmax())]
-                raise InputError(f"{matrix.source}: {feature} is infinite in {sample}. Correct it.")
-            # The log of zero: as low as anything that was measured in the sample.
-            row[infinite] = np.fmin.reduce(row[~infinite], initial=np.nan)
+    if np.fmax.reduce(values, axis=None) > _INFINITE:
+        row, column = np.argwhere(values > _INFINITE)[0]
+        raise InputError(
+            f"{matrix.source}: {list(features)[column]} is infinite in {samples[row]}. Correct it."
+        )
     return _frame(values, pd.Index(samples, name="sample"), pd.Index(features, name="feature"))
 
 

@@ -149,7 +149,7 @@ def _read_sample(table: Table) -> tuple[list[str], NDArray[np.float64], str | No
 
 
 def _quantity(table: Table) -> str | None:
-    keys = list(map(column_key, table.columns))
+    keys = list(map(column_key, table.columns[1:]))
     return next((key for key in _QUANTITIES if keys.count(key) == 1), None)
 
 

@@ -87,7 +87,9 @@ def _from_table(table: Table, audit: Audit) -> Matrix:
     _note_ignored(table.path, sorted(ignored), audit)
     for cells in labels:
         keys = [column_key(cell) for cell in cells]
-        if quantity := next((key for key in _QUANTITIES if key in keys), None):
+        if quantity := next(
+            (key for key in _QUANTITIES if key in {keys[p] for p in positions}), None
+        ):
             positions = [p for p in positions if keys[p] == quantity]
             scale = _QUANTITIES[quantity]
         elif normal := normals_among(cells[p] for p in positions):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..headers import column_key
 from .audit import Audit
-from .barcodes import NORMAL, UNSTATED, Sample, identify, loose_key
+from .barcodes import NORMAL, UNSTATED, Sample, identify, loose_key, parse_barcode
 from .columns import NOT_MEASURED
 from .matrix import Matrix
 
@@ -21,7 +21,7 @@ _READ_SUMMARY = re.compile(r"N_(unmapped|multimapping|noFeature|ambiguous)$|X?__
 
 
 class Samples(NamedTuple):
-    """Rows of a matrix: the tumours by patient, and the normals by their own name."""
+    """Rows of a matrix: the tumours by patient, and the normals by name."""
 
     tumours: dict[str, int]
     normals: dict[str, int]
@@ -61,7 +61,9 @@ def select_samples(
         if is_tumour:
             chosen.tumours[patient] = row
         else:
-            chosen.normals[name] = row
+            # Without its aliquot, a barcode names the same normal sample in every view.
+            short = f"{patient}-{samples[row].code}" if parse_barcode(patient) else name
+            chosen.normals[short] = row
             audit.note("sample", [name], "set aside", "normal tissue")
         if samples[row].is_secondary:
             audit.note("sample", [name], "kept", "not a primary tumour, but the patient has none")

@@ -32,6 +32,7 @@ def standardised(values):
         (np.log2(LINEAR + 1), "log", "sequencing"),
         (np.log2(LINEAR + 0.001), "log", "sequencing"),
         (np.where(COUNTS > 0, np.log2(LINEAR / 30 + 1), np.nan), "log", "sequencing"),
+        (np.where(COUNTS > 0, np.log2(LINEAR + 1e-9), -np.inf), "log", "sequencing"),
         (ARRAY, "log", "microarray"),
         (ARRAY.round(1), "log", "microarray"),
         (ARRAY - 8, "log", "microarray"),

@@ -152,7 +152,7 @@ def test_gdc_folder(downloads, tmp_path, pattern, column, options):
     view, raw = cohort.views["mrna"], plain(source, **options)[column]
     raw = raw[~raw.index.str.match("N_|__")].sort_index()
     assert cohort.patients.tolist() == ["C3L-1", "C3L-2", "TCGA-AB-0001"]
-    assert view.normals.index.tolist() == ["C3L-1-06", "TCGA-AB-0001-11A"]
+    assert view.normals.index.tolist() == ["C3L-1-06", "TCGA-AB-0001-11"]
     assert view.counts.iloc[0].to_dict() == raw.to_dict()
     np.testing.assert_allclose(view.values.iloc[0], np.log2(raw / raw.sum() * 1e6 + 1))
 

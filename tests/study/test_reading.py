@@ -177,6 +177,12 @@ def test_empty_constant_and_repeated_features_are_named(tmp_path):
     assert values.notna().all(axis=None)
 
 
+def test_the_log_of_zero_becomes_the_lowest_value(tmp_path):
+    table = GENES.copy()
+    table.iloc[0, 0] = -np.inf
+    assert read(table, tmp_path).views["mrna"].values.iloc[0, 0] == GENES.iloc[1:, 0].min()
+
+
 def test_a_dataframe_is_never_changed():
     given = COUNTS.T.copy()
     read_cohort({"mrna": given})
