@@ -1,7 +1,7 @@
 """What sets each subtype apart: its changed genes, their pathways and their regulators."""
 
 import logging
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ from ..graphstore.model import ALL_EDGES, EdgeFilter
 from ..graphstore.store import Store
 from ..loaders.errors import InputError
 from ..loaders.files import checksum
-from .differential import MIN_GROUP, Comparison, changed_features, mark_changed, plan_comparison
+from .differential import Comparison, changed_features, mark_changed, plan_comparison
 from .drivers import key_regulators, leading_regulators
-from .features import match_cohort, measuring_features, name_features
+from .features import MATCH_COLUMNS, MIN_GROUP, match_cohort, measuring_features, name_features
 from .loading import resolver
 from .pathways import enriched_pathways, gene_sets
 from .results import Study
@@ -22,6 +22,7 @@ from .results import Study
 log = logging.getLogger(__name__)
 
 _TABLES = ("differential", "changed", "pathways", "key_regulators", "key_edges")
+_TEST_COLUMNS = [*MATCH_COLUMNS, "subtype", "log2fc", "t", "p", "fdr", "changed"]
 
 
 def characterize(
@@ -42,68 +43,61 @@ def characterize(
     """
     if not 0 < fdr <= 1 or top < 1:
         raise InputError(f"--fdr must be above 0 and up to 1, and --top from 1; got {fdr}, {top}.")
-    releases = store.releases() if store else []
-    if not releases:
-        store = None
-        if "key_regulators" in study.tables:
-            raise InputError(
-                "The store is empty, so the study would lose its key regulators. Give the store "
-                "that it was made with by --store."
-            )
     names = resolver(store) if store else None
     matches = match_cohort(study.cohort, names)
-    sets = gene_sets(store, gmt)
+    if matches.empty:  # A store that knows none of the features has nothing to add.
+        store = None
+        matches = study.tables.get("differential", matches)[MATCH_COLUMNS]
 
-    comparisons: dict[str, Comparison] = {}
-    tests: dict[str, pd.DataFrame] = {}
+    comparisons, tests = {}, {}
     for name, view in study.cohort.views.items():
         comparison = plan_comparison(study, view, use_normals=use_normals)
         found = comparison.test(view.keep.index[view.keep.to_numpy()]) if comparison else None
-        if comparison is None or found is None or found.empty:
+        if found is None or found.empty:
             log.warning("No %s comparison: it needs two groups of %d samples.", name, MIN_GROUP)
             continue
-        found = mark_changed(found, fdr=fdr, top=top)
-        about = name_features(name, view, matches).loc[found["feature"]].reset_index()
-        about.insert(0, "view", name)
-        comparisons[name] = comparison
-        tests[name] = pd.concat([about, found.drop(columns="feature")], axis=1)
+        found = mark_changed(found, fdr=fdr, top=top).assign(view=name)
+        found = found.join(name_features(name, view, matches), on="feature")
+        comparisons[name], tests[name] = comparison, found[_TEST_COLUMNS]
 
-    summary: dict[str, Any] = {"fdr": fdr, "top": top}
-    summary["views"] = {name: comparison.describe() for name, comparison in comparisons.items()}
+    views = {name: comparison.describe() for name, comparison in comparisons.items()}
+    summary: dict[str, Any] = {"fdr": fdr, "top": top, "views": views}
     tables = {}
     if tests:
         # Pathways and regulators describe the genes, or the miRNAs of a study that has no others.
         main = summary["main_view"] = min(tests, key=lambda name: name == "mirna")
-        overlaps = {name: changed_features(table) for name, table in tests.items()}
+        changed = {name: changed_features(table) for name, table in tests.items()}
         tables["differential"] = pd.concat(tests.values(), ignore_index=True)
-        tables["changed"] = pd.concat(overlaps.values(), ignore_index=True)
-        if sets["molecule"].isin(tests[main]["id"].unique()).any():
-            tables["pathways"] = _pathways(tests[main], overlaps[main], sets)
-            summary["gene_sets"] = (
-                [{"source": Path(gmt).name, "sha256": checksum(Path(gmt))}]
-                if gmt
-                else [
-                    {"source": each.source, "release": each.release}
-                    for each in releases
-                    if each.source in sets["source"].unique()
-                ]
-            )
-        elif gmt:
-            raise InputError(
-                f"No gene of {gmt}, such as {sets['molecule'].iloc[0]!r}, is among the tested "
-                f"{main} features. Use human gene symbols, or give a store with HGNC by --store."
-            )
-        if store and names and any(each.edges for each in releases):
+        tables["changed"] = pd.concat(changed.values(), ignore_index=True)
+        sets = _usable_sets(tests[main], store, gmt)
+        if len(sets):
+            tables["pathways"] = _pathways(tests[main], changed[main], sets)
+            summary["gene_sets"] = _describe_sets(sets, store, gmt)
+        sources = (
+            {one.source: one.release for one in store.releases() if one.edges} if store else {}
+        )
+        if store and names and sources:
             measured = measuring_features(study.cohort, matches)
             own = _own_changes(comparisons, tables["differential"], measured, names.molecules)
             tables |= key_regulators(tests[main], store.regulation(None, edges), own)
-            summary["edges"] = asdict(edges)
-            summary["sources"] = {each.source: each.release for each in releases if each.edges}
+            summary |= {"edges": asdict(edges), "sources": sources}
+    return _in_place_of_earlier(study, summary, tables)
 
-    others = {name: table for name, table in study.tables.items() if name not in _TABLES}
-    return replace(study, tables=others | tables).with_results(
-        summary={"characterization": summary}
-    )
+
+def _in_place_of_earlier(
+    study: Study, summary: dict[str, Any], tables: dict[str, pd.DataFrame]
+) -> Study:
+    """Earlier pathways and regulators that could not be found anew are kept, if they still hold."""
+    earlier = study.summary.get("characterization", {})
+    lost = [name for name in _TABLES if name in study.tables and name not in tables]
+    if lost and any(earlier[key] != summary[key] for key in ("fdr", "top", "views")):
+        raise InputError(
+            f"With these options the study would lose {lost[0]}.tsv. Give the --store or the "
+            "--gmt that it was made with."
+        )
+    if lost:
+        log.info("Kept the earlier %s, which need the store or --gmt.", ", ".join(lost))
+    return study.with_results(summary={"characterization": earlier | summary}, tables=tables)
 
 
 def subtype_profiles(study: Study) -> pd.DataFrame:
@@ -133,6 +127,30 @@ def recorded_edges(study: Study) -> EdgeFilter:
     if not found:
         return ALL_EDGES
     return EdgeFilter(tuple(found["sources"]), tuple(found["evidence"]), found["min_sources"])
+
+
+def _usable_sets(tests: pd.DataFrame, store: Store | None, gmt: str | Path | None) -> pd.DataFrame:
+    """The members of gene sets that were tested; a file's are found by id, or else by name."""
+    sets, genes = gene_sets(store, gmt), tests.drop_duplicates("id")
+    if gmt:
+        by_name = dict(zip(genes["name"].str.upper(), genes["id"], strict=True))
+        sets["molecule"] = [by_name.get(molecule, molecule) for molecule in sets["molecule"]]
+    usable = sets[sets["molecule"].isin(genes["id"])]
+    if gmt and usable.empty:
+        raise InputError(
+            f"No gene of {gmt} is among the tested features, such as {genes['name'].iloc[0]!r}. "
+            "Name its genes as the matrix does, or give a store with HGNC by --store."
+        )
+    return usable
+
+
+def _describe_sets(
+    sets: pd.DataFrame, store: Store | None, gmt: str | Path | None
+) -> list[dict[str, str]]:
+    if gmt:
+        return [{"source": Path(gmt).name, "sha256": checksum(Path(gmt))}]
+    releases = {one.source: one.release for one in store.releases()} if store else {}
+    return [{"source": source, "release": releases[source]} for source in sets["source"].unique()]
 
 
 def _pathways(tests: pd.DataFrame, changed: pd.DataFrame, sets: pd.DataFrame) -> pd.DataFrame:

@@ -8,11 +8,8 @@ import pandas as pd
 
 from ..analysis.limma import moderated_t, voom
 from .cohort import View
-from .features import NORMAL
+from .features import MIN_GROUP, NORMAL
 from .results import Study
-
-# A smaller group describes its members rather than a subtype.
-MIN_GROUP = 3
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,7 @@ class Comparison:
         )
         assert tumours is not None
         rows = tumours.index.get_indexer(self.patients.index)
-        values = tumours[features].to_numpy(np.float64)[rows]
+        values = tumours.to_numpy()[np.ix_(rows, tumours.columns.get_indexer(features))]
         depth = tumours.to_numpy().sum(axis=1, dtype=np.float64)[rows]
         if self.normals and normals is not None:
             values = np.vstack([values, normals[features].to_numpy()])

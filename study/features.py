@@ -9,6 +9,8 @@ from .network import match_features
 from .results import Study
 
 NORMAL = 0  # The normal samples' number among the subtypes, which count from 1.
+# A smaller group describes its members rather than a subtype.
+MIN_GROUP = 3
 MATCH_COLUMNS = ["view", "feature", "id", "name", "kind"]
 
 
@@ -28,7 +30,7 @@ def name_features(name: str, view: View, matches: pd.DataFrame) -> pd.DataFrame:
     symbol of ``SYMBOL|entrez`` as its name and, in capitals, as its id.
     """
     features = view.values.columns.to_series()
-    symbols = features.str.replace(r"^([^|?]+)\|.*", r"\1", regex=True)
+    symbols = features.where(features.str.startswith(("?", "|")), features.str.split("|").str[0])
     own = matches[matches["view"] == name].drop_duplicates("feature").set_index("feature")
     own = own.reindex(features)
     known = own["id"].notna()
@@ -75,13 +77,15 @@ def expression_levels(study: Study, measured: pd.DataFrame) -> pd.DataFrame:
     """``id subtype samples mean z`` for these rows of `measuring_features`, normals included.
 
     `mean` is over all of a subtype's patients, on the log scale. `z` is its distance from the mean
-    of all patients, in their standard deviations.
+    of all patients, in their standard deviations. Subtypes under MIN_GROUP have no part in that
+    mean, or their patients' values could be worked out from the other subtypes' rows.
     """
     tables = []
     for name, own in measured.groupby("view", sort=False):
         values, groups = grouped_values(study, str(name), pd.Index(own["feature"]))
         values, groups = values.to_numpy(), groups.to_numpy()
-        patients = values[groups != NORMAL]
+        large = (groups != NORMAL) & (np.bincount(groups)[groups] >= MIN_GROUP)
+        patients = values[large if large.any() else groups != NORMAL]
         centre = patients.mean(axis=0)
         spread = np.where(np.ptp(patients, axis=0) > 0, patients.std(axis=0, ddof=1), np.nan)
         for group, size in zip(*np.unique(groups, return_counts=True), strict=True):

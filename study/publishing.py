@@ -9,8 +9,7 @@ import pandas as pd
 from ..graphstore.store import Store
 from ..loaders.errors import InputError
 from .characterization import characterize
-from .differential import MIN_GROUP
-from .features import NORMAL, expression_levels, match_cohort, measuring_features
+from .features import MIN_GROUP, NORMAL, expression_levels, match_cohort, measuring_features
 from .loading import resolver
 from .results import Study
 

@@ -7,8 +7,7 @@ import matplotlib.figure
 import numpy as np
 import pandas as pd
 
-from ...study.differential import MIN_GROUP
-from ...study.features import NORMAL, grouped_values
+from ...study.features import MIN_GROUP, NORMAL, grouped_values
 from ...study.results import Study
 from ..blocks import Block, Figure, Heading, Section, Table
 from ..heatmap import heatmap
@@ -16,7 +15,7 @@ from ..overlap import overlap_figure
 from ..style import WIDTH
 from ..words import group_name, group_noun, listing, view_name
 
-_ROWS = 30
+_ROWS, _COLUMNS = 30, 1200
 
 
 def sections(study: Study) -> list[Section]:
@@ -44,28 +43,36 @@ def sections(study: Study) -> list[Section]:
 
 def _marker_heatmap(study: Study, view: str, title: str, names: pd.Series) -> Figure:
     """Take turns between the subtypes, each with the feature that most exceeds all others in it."""
-    values, groups = grouped_values(study, view, names.index)
-    patients, subtypes = values.to_numpy(), groups.to_numpy()
+    values = study.cohort.views[view].values
+    subtypes = study.labels[study.cohort.patients.get_indexer(values.index)]
     tested = list(map(int, study.summary["characterization"]["views"][view]["patients"]))
-    spread = patients[subtypes != NORMAL].std(axis=0)
-    means = np.array([patients[subtypes == subtype].mean(axis=0) for subtype in tested])
-    lead = np.diff(np.sort(means, axis=0)[-2:], axis=0).sum(axis=0) / np.where(spread, spread, 1)
+    # Products read the matrix where it lies; a selection would copy it.
+    matrix, columns = values.to_numpy(), values.columns.get_indexer(names.index)
+    members = np.equal.outer(tested, subtypes)
+    means = (members / members.sum(axis=1, keepdims=True) @ matrix)[:, columns]
+    variances = np.einsum("ij,ij->j", matrix, matrix) / len(matrix) - matrix.mean(axis=0) ** 2
+    spread = np.sqrt(np.maximum(variances[columns], 1e-12))
+    lead = np.diff(np.sort(means, axis=0)[-2:], axis=0).sum(axis=0) / spread
     markers = pd.DataFrame({"subtype": means.argmax(axis=0), "lead": -lead}).sort_values("lead")
     markers["turn"] = markers.groupby("subtype").cumcount()
     chosen = markers.sort_values(["turn", "lead"]).head(_ROWS).sort_values(["subtype", "turn"])
     noun = group_noun(study)
     caption = (
         f"{title}: the {len(chosen)} of {len(names):,} that stand highest in one {noun} above the "
-        f"next highest. Each column is a {'sample' if NORMAL in subtypes else 'patient'}."
+        "next highest. Each column is a patient"
     )
+    caption += "." if study.cohort.views[view].normals is None else ", or a normal sample (grey)."
     name = f"heatmap_{view}" + ("_tf" if title == "TFs" else "")
     return Figure(name, caption, partial(_heatmap, study, view, names.iloc[chosen.index]))
 
 
 def _heatmap(study: Study, view: str, names: pd.Series) -> matplotlib.figure.Figure:
-    """These features in all samples: the subtypes in order, then the normals."""
+    """These features in the subtypes and then the normals, in no more samples than can be seen."""
     values, groups = grouped_values(study, view, names.index)
     order = np.lexsort((groups, groups == NORMAL))
+    order = order[values.notna().all(axis=1).to_numpy()[order]]
+    if len(order) > _COLUMNS:
+        order = order[np.linspace(0, len(order) - 1, _COLUMNS).astype(int)]
     values = values.iloc[order].set_axis(names.str.removeprefix("hsa-"), axis=1)
     labels = {group: group_name(study, group) if group else "Normal" for group in groups.unique()}
     # Fixed margins, in inches, spare the cost of measuring every label twice.

@@ -44,7 +44,8 @@ def sections(study: Study) -> list[Section]:
     directed = enriched[enriched["genes"].isin(["up", "down"])]
     if len(directed):
         each = 2 if len(about["patients"]) > 3 else 4
-        lists = directed.groupby(["genes", "subtype"], sort=False)
+        by_direction = directed.sort_values("genes", ascending=False, kind="stable")
+        lists = by_direction.groupby(["genes", "subtype"], sort=False)
         rows = list(dict.fromkeys(name for _, own in lists for name in _distinct(own, each)))
         found = directed.assign(label=directed["pathway_name"], direction=directed["genes"])
         caption = (
