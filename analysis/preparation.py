@@ -173,7 +173,7 @@ def _is_standardised(sample: Floats) -> bool:
         return False
     low, high = np.quantile(deviations[varying], [0.25, 0.75])
     centre = np.median(np.abs(np.nanmean(sample[:, varying], axis=0)))
-    return bool(low > 0.75 and high < 1.3 and centre < 0.3)
+    return bool(low > 0.8 and high < 1.2 and centre < 0.3)
 
 
 def _has_tail(values: Floats) -> bool:
@@ -198,11 +198,14 @@ def _differ_in_depth(values: Floats) -> bool:
 
 
 def _has_tied_floor(sample: Floats) -> bool:
-    """Whether one value fills 1% of the cells, and not merely because all values are rounded."""
+    """Whether one value fills 1% of the cells, and not merely because all values are rounded.
+
+    A count of zero may also have become each patient's own lowest value, as it does in voom.
+    """
     _, counts = np.unique(sample[np.isfinite(sample)], return_counts=True)
-    tied = counts >= max(0.01 * counts.sum(), 5)
-    runner_up = np.sort(counts)[-2:][0]
-    return bool(tied[0] or (tied & (counts >= 3 * runner_up)).any())
+    enough, runner_up = max(0.01 * counts.sum(), 5), np.sort(counts)[-2:][0]
+    floors = np.sum(sample == np.fmin.reduce(sample, axis=1)[:, None], axis=1)
+    return bool(counts.max() >= max(enough, 3 * runner_up) or floors[floors > 2].sum() >= enough)
 
 
 def _lacks_low_values(sample: Floats) -> bool:

@@ -157,7 +157,7 @@ def _read_normals(
     """A file of normal samples, and its name for messages."""
     audit = audit.of(f"{name} normals")
     matrix = orient_by_features(reader.read(name, source, audit), view.values.columns)
-    matrix = orient_by_others(matrix, [])
+    matrix = orient_by_others(matrix)
     if not (rows := select_samples(matrix, audit, all_normal=True).normals):
         raise InputError(f"{matrix.source} holds no normal sample, only {some(matrix.samples)}.")
     return matrix.source, extract(matrix, rows, audit)

@@ -81,6 +81,7 @@ def prepare_view(
     to_log_scale(values, preparation)
     impute(values)
     audit.note("feature", raw.columns[~empty & (missing > 0)], "imputed", "it has missing values")
+    _note_twins(values, patients, audit)
 
     reasons = filter_features(values, preparation, empty=int(empty.sum()))
     for reason in set(reasons) - {""}:
@@ -186,6 +187,17 @@ def _check_stated_scale(source: str, values: Floats, scale: str | None) -> None:
         raise InputError(
             f"{source} has negative values, so it does not hold {_SCALE_NAMES[scale]}. "
             "Correct --scale."
+        )
+
+
+def _note_twins(values: Floats, patients: pd.Index, audit: Audit) -> None:
+    """Point out patients with the very same values, which are likely one sample given twice."""
+    suspects = pd.Series(values.sum(axis=1)).duplicated(keep=False).to_numpy()
+    rows = pd.Series([hash(values[row].tobytes()) for row in np.flatnonzero(suspects)])
+    if len(twins := patients[suspects][rows.duplicated(keep=False).to_numpy()]):
+        audit.note("sample", twins, "kept", "another patient has the very same values")
+        log.warning(
+            "%s: these patients have a twin with the same values: %s", audit.input, some(twins, 6)
         )
 
 

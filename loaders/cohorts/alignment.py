@@ -58,7 +58,7 @@ def orient_all(matrices: dict[str, Matrix], listed: list[str]) -> dict[str, Matr
     oriented = {}
     for view, matrix in matrices.items():
         others = possible_patients(other for other in matrices.values() if other is not matrix)
-        oriented[view] = orient_by_others(matrix, others.union(listed))
+        oriented[view] = orient_by_others(matrix, listed, others)
     genes = oriented.get("mrna")
     if genes and "mirna" in oriented and share_like(MIRNA_NAME, genes.features) > 0.5:
         raise InputError(

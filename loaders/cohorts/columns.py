@@ -18,7 +18,7 @@ _ID = re.compile(
 NOT_MEASURED = re.compile(
     r"chr|chrom|chromosome|start|end|strand|(gene|effective)?length|width|gweight|eweight"
     r"|(grand|sub)?totals?|sum|mean|average|median|stdev|variance|basemean|aveexpr|log2?(fc|foldchange)"
-    r"|lfcse|pvalue|padj|adjpval|fdr|time|event|status|os|ostime|osmonths|futime|fustat|age"
+    r"|lfcse|pvalue|padj|adjpval|fdr|time|event|status|os|os.?time|os.?months|futime|fustat|age"
     r"|class|label|group|batch|cluster|subtype|notes?|comments?"
 )
 

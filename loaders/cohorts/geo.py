@@ -91,7 +91,7 @@ def retitled(matrices: dict[str, Matrix]) -> dict[str, Matrix]:
     return {name: by_title(matrix) for name, matrix in matrices.items()}
 
 
-def read_probes(path: Path) -> dict[str, list[str]]:
+def read_probes(path: Path) -> dict[str, set[str]]:
     """The genes or miRNAs of each probe in a platform table."""
     table = open_table(path, header=_PROBE_COLUMNS + _GENE_COLUMNS, errors="replace")
     probe, gene = table.find(*_PROBE_COLUMNS) or 0, table.find(*_GENE_COLUMNS)
@@ -100,12 +100,12 @@ def read_probes(path: Path) -> dict[str, list[str]]:
             f"{path} has no column of genes among {some(table.columns, 8)}. Name it Gene Symbol."
         )
     assignment = gene == table.find("gene_assignment")
-    genes = {}
+    genes: dict[str, set[str]] = defaultdict(set)
     for name, cell in table.read([probe, gene]).itertuples(index=False):
         parts = re.split(r"\s*///\s*" if assignment else r"\s*(?:///|[,;])\s*", cell)
         if assignment:  # Each is: accession // symbol // description // ...
             parts = [part.split("//")[1].strip() for part in parts if "//" in part]
-        genes[name] = sorted({part for part in parts if part.lower() not in (*MISSING, "---")})
+        genes[name] |= {part for part in parts if part.lower() not in (*MISSING, "---")}
     return genes
 
 
@@ -114,7 +114,7 @@ def name_probes(matrix: Matrix, platform_table: Path, audit: Audit) -> Matrix:
     genes, kept = read_probes(platform_table), []
     matrix = orient_by_features(matrix, genes)
     for position, probe in enumerate(matrix.features):
-        targets = genes.get(probe, [])
+        targets = sorted(genes.get(probe, ()))
         if len(targets) == 1:
             kept.append(position)
             audit.note("feature", [probe], "renamed", f"a probe of {targets[0]}")
@@ -128,6 +128,6 @@ def name_probes(matrix: Matrix, platform_table: Path, audit: Audit) -> Matrix:
             f"{platform_table} maps none of the probes of {matrix.source} "
             f"({some(matrix.features)}) to a gene. Give the table of that series' platform."
         )
-    features = [genes[matrix.features[position]][0] for position in kept]
+    features = [min(genes[matrix.features[position]]) for position in kept]
     platform = matrix.platform or "microarray"
     return replace(matrix, values=matrix.values[:, kept], features=features, platform=platform)

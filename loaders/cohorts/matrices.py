@@ -46,7 +46,8 @@ def read_matrix(path: Path, audit: Audit, *, sample_sheets: tuple[Path, ...] = (
             return _read_anndata(path, stream)
         if start.startswith(PARQUET):
             return _from_stored_frame(path, read_parquet(path, stream), audit)
-    table = open_table(path)
+    # Only the names must be UTF-8: the descriptions in older GEO series are not.
+    table = open_table(path, errors="replace")
     if not table.top:
         raise InputError(f"{path} has a header but no rows.")
     if gdc.is_sample_file(table):
@@ -65,7 +66,9 @@ def _numbers(source: str, frame: pd.DataFrame) -> np.ndarray:
         raise InputError(f"{source} is empty.")
     for name, kind in frame.dtypes.items():
         if not pd.api.types.is_numeric_dtype(kind):
-            raise InputError(f"{source}: column {name} does not hold numbers. Leave it out.")
+            raise InputError(
+                f"{source}: column {name} is not numbers. Make it the index, or leave it out."
+            )
     return frame.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
@@ -103,6 +106,10 @@ def _from_table(table: Table, audit: Audit) -> Matrix:
             "many rows. Spread it into a matrix, with a column for each sample."
         )
     samples = [header[position] for position in positions]
+    if garbled := [name for name in (*samples, *names) if "\ufffd" in name]:
+        raise InputError(
+            f"{table.path} is not UTF-8 text (see {garbled[0]}). Save it as CSV UTF-8 or as xlsx."
+        )
     return Matrix(str(table.path), values.T, samples, names, scale=scale, described=described)
 
 

@@ -19,10 +19,13 @@ FEATURE_NAME = re.compile(
     rf"{MIRNA_NAME.pattern}|ENS[A-Z]*[GT]\d{{6}}|[NX][MR]_\d|[^|]+\|\d+$|.+_[as]t$|ILMN_|A_\d\d_P"
     # Large gene families and famous genes: any list of symbols has a few.
     r"|(ZNF|SLC|KRT|COL|RP[LS]|TMEM|FAM|CYP|HOX[A-D]|CXCL|CCL|MMP|CDK|MAPK|SOX|WNT|FGF|LINC)\d"
-    r"|C\d+orf|(TP53|EGFR|MYC|ESR1|ERBB2|PTEN|KRAS|BRCA1|GAPDH|ACTB|A1BG|A2M)$|gene[-._ ]?\d",
+    r"|C\d+orf|(TP53|EGFR|MYC|ESR1|ERBB2|PTEN|KRAS|BRCA1|GAPDH|ACTB|A1BG|A2M)$"
+    r"|(gene|feature)[-._ ]?\d",
     re.I,
 )
-_SAMPLE_NAME = re.compile(r"TCGA|TARGET[-._]|GSM\d|[SED]RR\d|GTEX[-._]|sample|patient|case\d", re.I)
+_SAMPLE_NAME = re.compile(
+    r"TCGA|TARGET[-._]|GSM\d|[SED]RR\d|GTEX[-._]|sample|patient|case\d|[SP][-._]?\d+$", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -72,17 +75,19 @@ def orient_by_features(matrix: Matrix, features: Collection[str]) -> Matrix:
     return _turned(matrix, len(known & set(matrix.features)) - len(known & set(matrix.samples)))
 
 
-def orient_by_others(matrix: Matrix, others: Collection[str]) -> Matrix:
-    """The matrix with its samples first: the side whose names the other inputs have.
+def orient_by_others(matrix: Matrix, *others: Collection[str]) -> Matrix:
+    """The matrix with its samples first: the one side that has names of another input.
 
     Failing that, the samples are the short side of a matrix five times as long as it is wide.
     """
     if matrix.oriented:
         return matrix
-    columns, rows, keys = matrix.samples, matrix.features, set(map(loose_key, others))
-    in_columns, in_rows = (not keys.isdisjoint(map(loose_key, side)) for side in (columns, rows))
-    if in_columns != in_rows:
-        return _turned(matrix, in_columns - in_rows)
+    columns, rows = matrix.samples, matrix.features
+    for names in others:
+        keys = set(map(loose_key, names))
+        in_columns, in_rows = (not keys.isdisjoint(map(loose_key, s)) for s in (columns, rows))
+        if in_columns != in_rows:
+            return _turned(matrix, in_columns - in_rows)
     matrix = _turned(matrix, (len(rows) >= 5 * len(columns)) - (len(columns) >= 5 * len(rows)))
     if not matrix.oriented:
         raise InputError(

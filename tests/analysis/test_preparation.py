@@ -33,6 +33,7 @@ def standardised(values):
         (np.log2(LINEAR + 0.001), "log", "sequencing"),
         (np.where(COUNTS > 0, np.log2(LINEAR / 30 + 1), np.nan), "log", "sequencing"),
         (np.where(COUNTS > 0, np.log2(LINEAR + 1e-9), -np.inf), "log", "sequencing"),
+        (np.log2((COUNTS + 0.5) / COUNTS.sum(axis=1)[:, None] * 1e6), "log", "sequencing"),
         (ARRAY, "log", "microarray"),
         (ARRAY.round(1), "log", "microarray"),
         (ARRAY - 8, "log", "microarray"),

@@ -183,6 +183,20 @@ def test_the_log_of_zero_becomes_the_lowest_value(tmp_path):
     assert read(table, tmp_path).views["mrna"].values.iloc[0, 0] == GENES.iloc[1:, 0].min()
 
 
+def test_one_sample_under_two_names_is_pointed_out(tmp_path):
+    cohort = read(GENES.assign(copy=GENES.iloc[:, 3]), tmp_path)
+    assert list(noted(cohort, "kept")) == ["TCGA-AB-1003", "copy"]
+
+
+def test_only_the_names_must_be_utf8(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("# grown at 37°C\n" + GENES.to_csv(), encoding="latin-1")
+    assert len(read_cohort({"mrna": path}).patients) == 12
+    path.write_text(GENES.assign(Zoë=GENES.iloc[:, 0]).to_csv(), encoding="latin-1")
+    with pytest.raises(InputError, match="not UTF-8"):
+        read_cohort({"mrna": path})
+
+
 def test_a_dataframe_is_never_changed():
     given = COUNTS.T.copy()
     read_cohort({"mrna": given})
