@@ -1,5 +1,6 @@
 """Commands that build the graph."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -66,6 +67,8 @@ def load(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Load a manifest, or one source's files as they were downloaded."""
+    # Arrow's own allocator keeps what the readers have freed, just when the database needs it.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from ..graphstore.store import open_store
     from ..loaders.errors import InputError
     from ..loaders.manifest import read_manifest, source

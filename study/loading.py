@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
+import pyarrow as pa
 
 from ..graphstore.model import Release, SourceContent
 from ..graphstore.store import Store
@@ -67,6 +68,7 @@ def load_sources(store: Store, sources: Sequence["Source"]) -> list[Release]:
 
     changed = [content for name, content in contents.items() if content.release != stored.get(name)]
     if changed:
+        pa.default_memory_pool().release_unused()
         store.replace(changed)
     for name, content in contents.items():
         if content.release == stored.get(name):

@@ -112,11 +112,13 @@ def _read(table: Table, positions: Mapping[str, int | None]) -> pd.DataFrame:
     for field in positions:
         if field not in present:
             columns[field] = pd.Series(np.nan, index) if field in NUMERIC else constant("", index)
-            continue
-        column = pa.chunked_array(chunks.pop(field)).to_pandas().set_axis(index)
-        if field not in NUMERIC and column.cat.categories.isin(_NULLS).any():
-            column = recode(column, lambda cell: "" if cell in _NULLS else cell)
-        columns[field] = column
+        elif field in NUMERIC:
+            columns[field] = pd.Series(np.concatenate(chunks.pop(field)), index)
+        else:
+            column = pa.chunked_array(chunks.pop(field)).to_pandas().set_axis(index)
+            columns[field] = recode(column, lambda cell: "" if cell in _NULLS else cell)
+    # Arrow would otherwise sit on hundreds of megabytes that NumPy and the database cannot use.
+    pa.default_memory_pool().release_unused()
     return pd.DataFrame(columns, copy=False)
 
 

@@ -45,7 +45,7 @@ def read(
         "a table of edges",
         required={field: columns.get(field, usual[field]) for field in _USUAL if field in needed},
         optional={field: usual[field] for field in _USUAL if field not in needed},
-        remedy="Name the columns with --column regulator=NAME --column target=NAME, or with "
+        remedy="It needs a header; name its columns with --column regulator=NAME --column target=NAME, or with "
         "`columns` in a manifest.",
     )
     for file in files:

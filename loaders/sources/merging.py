@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ...graphstore.model import EVIDENCE
 from ..numbers import pc
+from .columns import constant
 
 
 def merge_rows(rows: pd.DataFrame, molecules: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
@@ -19,38 +20,46 @@ def merge_rows(rows: pd.DataFrame, molecules: pd.DataFrame) -> tuple[pd.DataFram
     is 0 where the rows disagree; where none has one, a miRNA is taken to repress.
     """
     ids = molecules["id"].to_numpy(object)
-    by_id = np.argsort(ids.astype(str))
-    place = np.argsort(by_id)
-    directed = rows["directed"].to_numpy()
-    start, end = place[rows["regulator"].to_numpy()], place[rows["target"].to_numpy()]
-    flip = ~directed & (start > end)
-    start[flip], end[flip] = end[flip], start[flip]
-
-    keys = (start * len(ids) + end) * 2 + directed
-    order = np.argsort(keys, kind="stable")
-    is_first = np.diff(keys[order], prepend=-1) > 0
-    bounds, firsts = np.flatnonzero(is_first), order[is_first]
-    edge = np.cumsum(is_first) - 1
+    order, is_first, keys = _sorted_pairs(rows, ids)
+    bounds = np.flatnonzero(is_first)
+    pairs, directed = np.divmod(keys, 2)
+    regulators, targets = np.divmod(pairs, len(ids))
+    by_id = np.argsort(ids)
 
     def reduce(function: np.ufunc, values: pd.Series) -> np.ndarray:
         return function.reduceat(values.to_numpy()[order], bounds)
 
-    regulators, targets = by_id[start[firsts]], by_id[end[firsts]]
     up, down = reduce(np.maximum, rows["sign"]) > 0, reduce(np.minimum, rows["sign"]) < 0
-    is_mirna = molecules["kind"].eq("miRNA").to_numpy(bool)
-    down |= ~up & directed[firsts] & is_mirna[regulators]
+    is_mirna = molecules["kind"].eq("miRNA").to_numpy(bool)[by_id]
+    down |= ~up & (directed == 1) & is_mirna[regulators]
     strength = rows["evidence"].cat.set_categories(EVIDENCE).cat.codes
+    sorted_ids = pd.Categorical(ids[by_id])
+    edge = np.cumsum(is_first, dtype=np.int32) - 1
     edges = {
-        "regulator": ids[regulators],
-        "target": ids[targets],
-        "directed": directed[firsts],
-        "evidence": np.array(EVIDENCE, object)[reduce(np.minimum, strength)],
-        "sign": up.astype(np.int64) - down,
+        "regulator": sorted_ids.take(regulators),
+        "target": sorted_ids.take(targets),
+        "directed": directed == 1,
+        "evidence": pd.Categorical(EVIDENCE).take(reduce(np.minimum, strength)),
+        "sign": up.astype(np.int8) - down,
         "score": reduce(np.fmax, rows["score"]),
         "methods": _unite(rows["methods"], order, edge, _methods),
         "pmids": _unite(rows["pmids"], order, edge, _pmids),
     }
-    return pd.DataFrame(edges, copy=False), firsts
+    return pd.DataFrame(edges, copy=False), order[is_first]
+
+
+def _sorted_pairs(rows: pd.DataFrame, ids: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The order that sorts the rows by pair, where in it each pair starts, and the pairs' keys."""
+    place = np.argsort(np.argsort(ids))
+    directed = rows["directed"].to_numpy()
+    start, end = place[rows["regulator"].to_numpy()], place[rows["target"].to_numpy()]
+    flip = ~directed & (start > end)
+    start[flip], end[flip] = end[flip], start[flip]
+    keys = (start * len(ids) + end) * 2 + directed
+    order = np.argsort(keys, kind="stable").astype(np.int32)
+    keys = keys[order]
+    is_first = np.r_[True, keys[1:] != keys[:-1]]
+    return order, is_first, keys[is_first]
 
 
 def _methods(cell: str) -> Iterable[str]:
@@ -64,21 +73,21 @@ def _pmids(cell: str) -> Iterable[str]:
 
 def _unite(
     cells: pd.Series, order: np.ndarray, edge: np.ndarray, split: Callable[[str], Iterable[str]]
-) -> np.ndarray:
+) -> pd.Series:
     """For each edge, the distinct words of its rows' cells, sorted and joined by "|"."""
     split_cells = [list(split(cell)) for cell in cells.cat.categories]
     words = sorted({word for cell in split_cells for word in cell})
     count = edge[-1] + 1
     if not words:
-        return np.full(count, "", object)
+        return constant("", pd.RangeIndex(count))
     number = {word: position for position, word in enumerate(words)}
     numbered = pa.array(
         [[number[word] for word in cell] for cell in split_cells], pa.list_(pa.int32())
     )
     per_row = numbered.take(cells.cat.codes.to_numpy()[order])
-    owners = edge[pc.list_parent_indices(per_row).to_numpy()]
+    owners = edge[pc.list_parent_indices(per_row).to_numpy()].astype(np.int64)
     keys = np.sort(owners * len(words) + per_row.flatten().to_numpy())
     owners, chosen = np.divmod(keys[np.diff(keys, prepend=-1) > 0], len(words))
     offsets = np.searchsorted(owners, np.arange(count + 1)).astype(np.int32)
     lists = pa.ListArray.from_arrays(offsets, pa.array(words).take(chosen))
-    return pc.binary_join(lists, "|").to_pandas().to_numpy()
+    return pc.binary_join(lists, "|").dictionary_encode().to_pandas()
