@@ -46,6 +46,11 @@ def followed(study: Study) -> pd.DataFrame:
     return study.cohort.clinical[["time", "event"]].assign(subtype=study.labels).dropna()
 
 
+def is_in_days(patients: pd.DataFrame) -> bool:
+    """Whether these times are surely days. Under a year, they may be months of unstated unit."""
+    return bool(patients["time"].max() >= 365)
+
+
 def compare_survival(
     study: Study, *, permutations: int = 100_000, seed: int = 0, workers: Workers = ALL_CORES
 ) -> Study:
@@ -104,12 +109,13 @@ def _survival(patients: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for subtype, group in patients.groupby("subtype"):
         curve = kaplan_meier(group["time"], group["event"])
-        reached = curve["time"].iloc[-1] >= 5 * YEAR or curve["survival"].iloc[-1] == 0
+        all_died = curve["survival"].iloc[-1] == 0 and is_in_days(patients)
+        reached = curve["time"].iloc[-1] >= 5 * YEAR or all_died
         at_five = curve.loc[curve["time"] <= 5 * YEAR, ["survival", "lower", "upper"]].iloc[-1]
         median = curve.loc[curve["survival"] <= 0.5 + 1e-12, "time"].min()
         counts = [subtype, len(group), int(group["event"].sum())]
         rows.append([*counts, median, *(at_five if reached else [np.nan] * 3)])
-    names = ["subtype", "patients", "events", "median_days", "five_year", "lower", "upper"]
+    names = ["subtype", "patients", "events", "median_time", "five_year", "lower", "upper"]
     return pd.DataFrame(rows, columns=names)
 
 

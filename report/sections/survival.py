@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...analysis.survival import kaplan_meier
-from ...study.outcomes import YEAR, followed
+from ...study.outcomes import YEAR, followed, is_in_days
 from ...study.results import Study
 from ..blocks import Block, Figure, Section, Table
 from ..style import colour, new_figure
@@ -67,11 +67,12 @@ def sections(study: Study) -> list[Section]:
 def _tables(study: Study) -> list[Block]:
     blocks: list[Block] = []
     if (table := study.tables.get("survival")) is not None:
+        unit, days = _unit(study)
         rows = {
             group_noun(study).capitalize(): [group_name(study, each) for each in table["subtype"]],
             "Patients": table["patients"],
             "Events": table["events"],
-            "Median (years)": table["median_days"] / YEAR,
+            f"Median ({unit})": table["median_time"] / days,
             "Five-year survival (95% interval)": [
                 None if np.isnan(value) else f"{value:.0%} ({lower:.0%} to {upper:.0%})"
                 for value, lower, upper in table[["five_year", "lower", "upper"]].to_numpy()
@@ -96,6 +97,11 @@ def _tables(study: Study) -> list[Block]:
     return [*blocks, *study.summary.get("hazard_ratios", {}).get("notes", [])]
 
 
+def _unit(study: Study) -> tuple[str, float]:
+    """The unit in which to show time, and its length in days."""
+    return ("years", YEAR) if is_in_days(followed(study)) else ("days, or the file's unit", 1)
+
+
 def _term(study: Study, term: str) -> str:
     if pair := re.fullmatch(r"subtype: (\d+) vs (\d+)", term):
         return " vs ".join(group_name(study, int(each)) for each in pair.groups())
@@ -103,7 +109,8 @@ def _term(study: Study, term: str) -> str:
 
 
 def _draw(study: Study) -> matplotlib.figure.Figure:
-    patients = followed(study).assign(time=lambda table: table["time"] / YEAR)
+    unit, days = _unit(study)
+    patients = followed(study).assign(time=lambda table: table["time"] / days)
     end = patients["time"].max() or 1.0
     ticks = np.asarray(MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(0, end))
     ticks = ticks[(ticks >= 0) & (ticks <= end)]
@@ -124,7 +131,7 @@ def _draw(study: Study) -> matplotlib.figure.Figure:
         counts.plot(-0.04 * end, row, "s", color=tint, markersize=6, clip_on=False)
         for tick in ticks:
             counts.text(tick, row, f"{(group['time'] >= tick).sum():,}", ha="center", va="center")
-    curves.set(ylim=(0, 1.02), xlabel="Years", ylabel="Survival", xticks=ticks)
+    curves.set(ylim=(0, 1.02), xlabel=f"Time ({unit})", ylabel="Survival", xticks=ticks)
     curves.set_xlim(-0.04 * end, 1.02 * end)
     curves.set_title(f"Log-rank p {permutation_p(study)} by permutation")
     curves.yaxis.set_major_formatter(PercentFormatter(1))

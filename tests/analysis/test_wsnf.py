@@ -124,7 +124,7 @@ def test_dataframes_and_ranks_are_aligned_by_name():
 
 
 def test_repeated_patients_and_a_mad_of_zero_give_a_finite_result():
-    views, ranks, groups = planted(2)
+    views, ranks, _ = planted(2)
     rows = np.r_[np.arange(60), np.zeros(70, dtype=int)]
     result = wsnf([view[rows] for view in views], ranks, k=3)
     assert np.isfinite(result.similarity).all()

@@ -51,6 +51,11 @@ def test_without_events_there_is_no_test(study, event):
     assert "survival" not in assessed.tables
 
 
+def test_times_that_may_be_months_give_no_five_year_survival(study):
+    months = with_columns(study, time=study.cohort.clinical["time"] / 30, event=1.0)
+    assert assess_outcomes(months).tables["survival"]["five_year"].isna().all()
+
+
 def test_a_batch_that_follows_the_subtypes_is_flagged_and_other_endpoints_are_not_traits(study):
     n = len(study.labels)
     study = with_columns(
