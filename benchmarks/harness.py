@@ -1,9 +1,7 @@
 """What every benchmark needs: a clock, a child process's peak memory, and the row it yields."""
 
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +9,13 @@ from pathlib import Path
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 REGFUSE = Path(sys.executable).with_name("regfuse")
+# A child inherits its parent's peak memory, so a small process stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -36,15 +41,12 @@ def best_of(job: Callable[[], object], repeats: int = 3) -> float:
 
 def process(task: str, *command: object) -> Row:
     """Time a whole process, start-up included, and take its peak memory."""
-    with tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            errors.seek(0)
-            raise RuntimeError(f"{task} failed: {errors.read()}")
-    return Row(task, seconds, megabytes=usage.ru_maxrss / 1024)
+    words = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
+    done = subprocess.run(words, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{task} failed: {done.stderr}")
+    seconds, kilobytes = map(float, done.stdout.split())
+    return Row(task, seconds, megabytes=kilobytes / 1024)
 
 
 def peer_python(*requirements: str) -> list[str]:

@@ -1,0 +1,67 @@
+"""Every command as a whole process, on both engines, with luad and the real network."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from .graph import local_server
+from .harness import REGFUSE, SHARED, Row, process
+
+LUAD = SHARED / "cohorts" / "luad"
+_COUNT = "MATCH (:Molecule)-[e:REGULATES]->(:Molecule) RETURN e.source, count(*)"
+
+
+def run(folder: Path) -> Iterator[Row]:
+    yield _command("--help")
+    yield _command("demo", "--out", folder / "demo")
+    yield from every_command(
+        folder,
+        SHARED / "network.toml",
+        LUAD / "mrna.tsv.gz",
+        LUAD / "mirna.tsv.gz",
+        LUAD / "clinical.tsv",
+    )
+
+
+def every_command(
+    folder: Path, manifest: Path, mrna: Path, mirna: Path, clinical: Path
+) -> Iterator[Row]:
+    """Commands whose time is all analysis run on the embedded engine alone."""
+    views = ["--mrna", mrna, "--mirna", mirna]
+    cohort, study = [*views, "--clinical", clinical], folder / "study"
+    embedded = ["--store", folder / "store"]
+    with local_server(folder) as address:
+        for engine, store in (("embedded", embedded), ("Neo4j", ["--store", address])):
+            jobs = {
+                "load": ["load", manifest],
+                "sources": ["sources"],
+                "query": ["query", _COUNT],
+                "targets MYC": ["targets", "MYC"],
+                "regulators BCL11A": ["regulators", "BCL11A"],
+                "evidence": ["evidence", "miR-21", "PTEN"],
+                "paths": ["paths", "MYC", "BCL11A"],
+                "loops MYC": ["loops", "MYC"],
+                "rank": ["rank"],
+                "rank, cohort": ["rank", *views],
+                "subtype --quick": ["subtype", *cohort, "-k", 3, "--quick", "--out", study],
+                "characterize": ["characterize", study],
+                "explore MYC": ["explore", study, "MYC"],
+                "publish": ["publish", study],
+                "export, whole": ["export", "--out", folder / f"{engine}.graphml"],
+                "copy to a new store": ["copy", "--to", folder / f"{engine}.copy"],
+                "unload": ["unload", "tred"],
+            }
+            for task, words in jobs.items():
+                yield replace(_command(*words, *store), task=f"{task} ({engine})")
+            shutil.rmtree(study)
+    yield _command("subtype", *cohort, "-k", 3, "--out", study, *embedded)
+    yield _command("predict", study, *views)
+    yield _command("signature", *cohort, "--out", folder / "signature", *embedded)
+    if os.environ.get("COMPARE", "1") == "1":
+        yield _command("compare", *cohort, "-k", 3, *embedded)
+
+
+def _command(name: object, *words: object) -> Row:
+    return process(str(name), REGFUSE, name, *words)
