@@ -100,6 +100,7 @@ def spc(
     neighbours: int = 10,
     temperatures: ArrayLike = TEMPERATURES,
     sweeps: int = 1000,
+    until: float = 0,
     seed: int = 0,
 ) -> Hierarchy:
     """Cluster points by heating a magnet built on them (Blatt, Wiseman and Domany 1996).
@@ -114,6 +115,7 @@ def spc(
     points : points x coordinates.
     neighbours : K, the number of nearest neighbours; all the others where there are fewer.
     sweeps : Swendsen-Wang sweeps at each temperature, of which the first fifth is discarded.
+    until : stop heating once the largest cluster has fewer points than this.
     """
     points = np.asarray(points, dtype=float)
     temperatures = np.atleast_1d(np.asarray(temperatures, dtype=float))
@@ -136,6 +138,8 @@ def spc(
         inside = labels[first] == labels[second]
         labels, holds = _join(first[inside], second[inside], correlation[inside], len(points))
         all_labels[step, order], ordered[step, order] = labels, holds
+        if np.sum(labels == 0) < until:
+            return Hierarchy(temperatures[: step + 1], all_labels[: step + 1], ordered[: step + 1])
     return Hierarchy(temperatures, all_labels, ordered)
 
 

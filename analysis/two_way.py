@@ -1,7 +1,7 @@
 """Coupled two-way clustering (CTWC) of miRNAs and patients."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from math import ceil
@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from .errors import AnalysisError
-from .superparamagnetic import Hierarchy, jaccard, spc
+from .superparamagnetic import PERSISTENCE, Hierarchy, jaccard, spc
 from .tasks import Mapper
 
 CORRELATIONS = ("spearman", "pearson")
 # Of two clusters whose Jaccard index reaches this, one is kept.
 OVERLAP = 0.5
 SMALLEST_GROUP = 5
+# With fewer patients, unrelated miRNAs form stable clusters by chance.
+FEWEST_PATIENTS = 10
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ def ctwc(
     the patients on all miRNAs, by the Euclidean distance of z-scores. Each further depth clusters
     the miRNAs again on every new cluster of patients, and the patients on every new cluster of
     miRNAs. A cluster is new if its Jaccard index with each earlier or longer-lived one is under
-    0.5. It holds at most half of the miRNAs, or 90% of the patients.
+    0.5. It holds at most half of the miRNAs, or 90% of the patients. A miRNA is left out of a
+    cluster where its mean correlation with the others is under half of the members' median.
 
     Parameters
     ----------
@@ -82,7 +85,7 @@ def ctwc(
         raise AnalysisError(f"The depth must be 0 or more; got {depth}.")
     values = checked_expression(values)
     scan = _Scan(values, correlation, neighbours, sweeps, seed)
-    hierarchy, found = scan.run(profiles(values, correlation).T, depth=0)
+    hierarchy, found = scan.mirnas_of(values, depth=0)
     mirnas, patients = [], []
     on_patients, on_mirnas = [], [tuple(values.columns)]
     for level in range(depth + 1):
@@ -113,9 +116,9 @@ def checked_expression(values: pd.DataFrame) -> pd.DataFrame:
     if not np.isfinite(values.to_numpy()).all():
         raise AnalysisError("Expression must be finite; impute or drop the missing values.")
     values = _varying(values)
-    if len(values) < SMALLEST_GROUP or values.shape[1] < 2:
+    if len(values) < FEWEST_PATIENTS or values.shape[1] < 2:
         raise AnalysisError(
-            f"Clustering needs at least {SMALLEST_GROUP} patients and 2 miRNAs that vary; "
+            f"Clustering needs at least {FEWEST_PATIENTS} patients and 2 miRNAs that vary; "
             f"got {len(values)} and {values.shape[1]}."
         )
     return values
@@ -151,23 +154,38 @@ class _Scan:
 
     def mirnas(self, on: tuple[str, ...], depth: int) -> list[Cluster]:
         part = _varying(self.values.loc[list(on)])
-        if part.shape[1] < 2:
-            return []
-        return self.run(profiles(part, self.correlation).T, depth)[1]
+        return self.mirnas_of(part, depth)[1] if part.shape[1] > 1 else []
+
+    def mirnas_of(self, part: pd.DataFrame, depth: int) -> tuple[Hierarchy, list[Cluster]]:
+        unit = profiles(part, self.correlation)
+        hierarchy, found = self._run(unit.T, depth, smallest=2, largest=0.5)
+        return hierarchy, [replace(each, members=_core(unit[list(each.members)])) for each in found]
 
     def patients(self, on: tuple[str, ...], depth: int) -> list[Cluster]:
         points = z_scores(self.values.loc[:, list(on)])
-        return self.run(points, depth, smallest=smallest_group(len(points)), largest=0.9)[1]
+        return self._run(points, depth, smallest=smallest_group(len(points)), largest=0.9)[1]
 
-    def run(
-        self, points: pd.DataFrame, depth: int, *, smallest: int = 2, largest: float = 0.5
+    def _run(
+        self, points: pd.DataFrame, depth: int, *, smallest: int, largest: float
     ) -> tuple[Hierarchy, list[Cluster]]:
-        hierarchy = spc(points, neighbours=self.neighbours, sweeps=self.sweeps, seed=self.seed)
+        options = {"neighbours": self.neighbours, "sweeps": self.sweeps, "seed": self.seed}
+        hierarchy = spc(points, until=PERSISTENCE * smallest, **options)
         on = tuple(points.columns)
         return hierarchy, [
             Cluster(tuple(points.index[sorted(each.members)]), on, depth, each.born, each.lifetime)
             for each in hierarchy.stable_clusters(smallest=smallest, largest=largest)
         ]
+
+
+def _core(unit: pd.DataFrame) -> tuple[str, ...]:
+    """The members whose mean correlation with the others is at least half of the typical one.
+
+    SPC ties every miRNA to some neighbour, so unrelated ones hang on to a tight cluster. As
+    z-scores they would count as much as any member, and blur the groups of patients.
+    """
+    summed = unit.mul(unit.sum(axis=1), axis=0).sum() - 1
+    typical = summed.median()
+    return tuple(unit.columns[summed >= typical - abs(typical) / 2])
 
 
 def _varying(values: pd.DataFrame) -> pd.DataFrame:

@@ -80,7 +80,7 @@ def steadiness(study: Study) -> str:
     return (
         f"When the search is repeated, this cluster or one much like it {' but '.join(clauses)}. "
         f"It wins with {wins[by_seed].sum()} of {by_seed.sum()} other seeds, and is among the "
-        f"stable clusters in {(others['best_overlap'] >= OVERLAP).sum()} of all {len(others)} runs."
+        f"stable clusters in {(others['best_overlap'] >= OVERLAP).sum()} of these {len(others)} runs."
     )
 
 
@@ -94,6 +94,7 @@ def methods(study: Study) -> list[str]:
         f"super-paramagnetic clustering (Blatt et al. 1996) with K = {options['neighbours']} "
         f"neighbours, 20 spin states, temperatures from 0 to 0.3 in steps of 0.005, "
         f"{options['sweeps']:,} Swendsen-Wang sweeps at each and the seed {options['seed']}.",
+        "Members with under half the median correlation to the rest of a cluster were dropped.",
         f"Each stable cluster was scored by its mean {options['correlation'].capitalize()} "
         f"correlation{genomic if found['located'] else ''}.",
     ]

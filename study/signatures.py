@@ -14,9 +14,11 @@ from ..analysis.partitions import silhouette
 from ..analysis.patient_groups import group_patients
 from ..analysis.superparamagnetic import Hierarchy
 from ..analysis.two_way import z_scores
+from ..analysis.weighted_fusion import check_fusion_memory
 from ..graphstore.model import ALL_EDGES, EdgeFilter
 from ..graphstore.store import Store
 from ..loaders.errors import InputError
+from ..loaders.memory import free_memory
 from .cohort import Cohort
 from .features import match_cohort
 from .loading import resolver
@@ -80,6 +82,7 @@ def signature(
     """
     if "mirna" not in cohort.views or len(cohort.views["mirna"].values) < len(cohort.patients):
         raise InputError("A signature needs every patient's miRNA expression: give --mirna.")
+    check_fusion_memory(len(cohort.patients), 0, free_memory())
     # Mistakes in these show before the search.
     for name in [*covariates, *filter(None, [batch])]:
         clinical_column(cohort, name)

@@ -144,7 +144,7 @@ def _draw_temperatures(study: Study) -> matplotlib.figure.Figure:
     sizes.set_xlim(-step / 2, min(TEMPERATURES[-1], parting.max() + step) + step / 2)
     sizes.yaxis.set_major_formatter("{x:g}")
     sizes.minorticks_off()
-    sizes.legend(ncols=4, loc="lower right", bbox_to_anchor=(1, 0.9))
+    sizes.legend(ncols=4, loc="lower right", bbox_to_anchor=(1, 0.97))
     return figure
 
 
@@ -157,9 +157,9 @@ def _draw_bands(axes: Axes, study: Study, clusters: list[tuple[np.ndarray, np.nd
         first = TEMPERATURES.index(row["born"])
         leaves = names.get_indexer(pd.Index(members[row["cluster"]]))
         for moment in range(first, first + row["lifetime"]):
-            size, start = max(
-                (n, at) for at, n in zip(*clusters[moment], strict=True) if at in leaves
-            )
+            starts, sizes = clusters[moment]
+            heir = np.bincount(np.searchsorted(starts, leaves, side="right") - 1).argmax()
+            start, size = starts[heir], sizes[heir]
             tints[moment, start] = _CHOSEN if row["cluster"] == chosen else _STABLE
             # A thin band has no room for its number.
             if moment == first + (row["lifetime"] - 1) // 2 and size >= len(names) / 40:

@@ -65,6 +65,13 @@ def test_the_dendrogram_holds_every_cluster(seed):
         assert adjusted_rand(np.cumsum(parting < temperature), labels[order]) == 1
 
 
+def test_stopping_early_loses_no_stable_cluster():
+    points = blobs(0, 150)[0]
+    whole, cut = spc(points, sweeps=50), spc(points, sweeps=50, until=16)
+    assert len(cut.temperatures) < len(whole.temperatures)
+    assert cut.stable_clusters(smallest=20) == whole.stable_clusters(smallest=20) != []
+
+
 def test_the_seed_sets_the_result():
     points = blobs(0, 90)[0]
     first, again, other = (spc(points, sweeps=50, seed=seed).labels for seed in (1, 1, 2))

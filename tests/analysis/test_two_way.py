@@ -40,13 +40,12 @@ def test_depth_finds_a_module_that_holds_in_one_group_of_patients_only():
 
     def matches(depth):
         clusters = ctwc(frame, depth=depth, sweeps=300).mirnas
-        return [each for each in clusters if hidden <= set(each.members)]
+        return [each for each in clusters if hidden == set(each.members)]
 
     assert matches(0) == []
     for depth in (1, 2):
         (found,) = matches(depth)
-        assert len(found.members) < 20 and found.depth == 1
-        assert set(found.found_on) <= set(range(40))
+        assert found.depth == 1 and set(found.found_on) <= set(range(40))
 
 
 def test_depth_finds_the_patient_groups_that_only_one_module_shows():
@@ -106,7 +105,7 @@ def test_a_small_cluster_cannot_come_first():
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda values: values.iloc[:4], {}, "at least 5 patients"),
+        (lambda values: values.iloc[:9], {}, "at least 10 patients"),
         (lambda values: values * 0, {}, "got 71 and 0"),
         (lambda values: values.mask(values > 11), {}, "finite"),
         (lambda values: values.reset_index(), {}, "must be numbers"),

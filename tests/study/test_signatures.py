@@ -87,8 +87,8 @@ def test_the_planted_module_wins_and_gives_its_groups(study, inputs):
     clusters = study.tables["clusters"]
     assert list(clusters) == ["cluster", "size", "correlation", "genomic", "score", "members"]
     members = clusters["members"][0].split(",")
-    assert set(MODULE) <= set(members) and len(members) <= 17
-    assert clusters["genomic"][0] == pytest.approx(4 / len(members) / (len(members) - 1))
+    assert members == sorted(MODULE)
+    assert clusters["genomic"][0] == pytest.approx(2 / 78)
     assert study.summary["grouping"] == "subtypes" and adjusted_rand(study.labels, inputs[3]) == 1
     assert set(study.tables["cluster_sensitivity"]["neighbours"]) == {5, 8, 10, 15, 20}
 
@@ -229,7 +229,7 @@ def test_known_families_are_stable_in_real_cohorts(shared, real_network, name):
 def test_rows_of_one_mature_sequence_count_once(real_network, tmp_path):
     names = ["hsa-let-7a-1", "hsa-let-7a-2", "hsa-let-7b", "hsa-mir-21", "MIMAT0000076"]
     values = pd.DataFrame(
-        np.random.default_rng(0).normal([5, 9, 5, 9, 5], 1, (9, 5)), columns=names
+        np.random.default_rng(0).normal([5, 9, 5, 9, 5], 1, (12, 5)), columns=names
     )
     with open_store(real_network) as store:
         mirnas = distinct_mirnas(values, resolver(store))
