@@ -52,13 +52,13 @@ def voom(
     groups : each sample's group.
     library_sizes : each sample's reads; by default the sum of its counts.
     """
-    counts = np.asarray(counts, dtype=np.float64)
+    counts = np.asarray(counts)
     codes = _group_codes(groups, counts)
     if counts.min() < 0 or not counts.any():
         raise AnalysisError("voom needs counts: none below zero, and some above.")
-    sizes = counts.sum(axis=1) if library_sizes is None else np.asarray(library_sizes)
-    depth = np.log2((sizes + 1) / 1e6)[:, None]
-    values = counts + 0.5
+    sizes = counts.sum(axis=1, dtype=np.float64) if library_sizes is None else library_sizes
+    depth = np.log2((np.asarray(sizes) + 1) / 1e6)[:, None]
+    values = np.add(counts, 0.5, dtype=np.float64)
     np.log2(values, out=values)
     values -= depth
 

@@ -113,11 +113,13 @@ def _boxes(
     boxes = PolyCollection(shapes, facecolors=fills, edgecolors=MUTED, linewidths=0.5, zorder=3)
     axes.add_collection(boxes, autolim=False)
     dark = fills[:, :3] @ [0.3, 0.59, 0.11] < 0.5
-    for name, centre, white in zip(names, np.column_stack([x, y]), dark, strict=True):
+    for name, (left, level), white in zip(names, np.column_stack([x, y]), dark, strict=True):
         text = shortened(name.removeprefix("hsa-"), 13)
         size = 7 if len(text) < 12 else 6.3
         ink = "white" if white else INK
-        axes.text(*centre, text, ha="center", va="center_baseline", size=size, color=ink, zorder=4)
+        axes.text(
+            left, level, text, ha="center", va="center_baseline", size=size, color=ink, zorder=4
+        )
 
 
 def _outline(kind: str) -> np.ndarray:

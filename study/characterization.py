@@ -165,7 +165,7 @@ def _pathways(tests: pd.DataFrame, changed: pd.DataFrame, sets: pd.DataFrame) ->
         lists["down", subtype] = chosen["id"][own & (chosen["t"] < 0)]
     table = enriched_pathways(lists, tests.drop_duplicates("id"), sets)
     table = table[table["p"] < 0.05].reset_index(drop=True)
-    table.insert(1, "subtype", pd.array([number or None for _, number in table["genes"]], "Int64"))
+    table.insert(1, "subtype", pd.Series([n or None for _, n in table["genes"]], dtype="Int64"))
     return table.assign(genes=[genes for genes, _ in table["genes"]])
 
 

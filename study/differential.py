@@ -125,7 +125,7 @@ def changed_features(tests: pd.DataFrame) -> pd.DataFrame:
     signs = signs.reindex(index=table["feature"], columns=subtypes).to_numpy(np.float64)
     count, labels = (~np.isnan(signs)).sum(axis=1), subtypes.astype(str)
     return table.assign(
-        scope=np.select([count == 1, count == len(subtypes)], ["specific", "common"], "shared"),
+        scope=np.select([count == len(subtypes), count == 1], ["common", "specific"], "shared"),
         up=["|".join(labels[row]) for row in signs > 0],
         down=["|".join(labels[row]) for row in signs < 0],
     ).reset_index(drop=True)

@@ -18,6 +18,7 @@ from .results import Study
 logger = logging.getLogger(__name__)
 
 _PAIR = ["regulator", "target", "directed"]
+_PAIRS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -103,8 +104,10 @@ def explore(
         table[f"{end}_id"] = table[end]
         table[end] = table[end].map(nodes.set_index("id")["name"])
     last = ["sources", "evidence", "pmids", "regulator_id", "target_id"]
-    table = table[[*table.columns.drop(last), *last]]
-    table = table.sort_values(["p", "depth", "regulator", "target"], ignore_index=True)
+    columns = [*table.columns.drop(last), *last]
+    table["unmeasured"] = (~table[last[-2:]].isin(measured.index.tolist())).sum(axis=1)
+    order = ["p", "unmeasured", "depth", "regulator", "target"]
+    table = table.sort_values(order, ignore_index=True)[columns]
     return Neighbourhood(name, nodes, table, {_label(g): int(n) for g, n in groups.items()})
 
 
@@ -173,9 +176,11 @@ def _correlations(
         for row, group in enumerate(groups):
             a, b = first[(labels == group).to_numpy()], second[(labels2 == group).to_numpy()]
             a, b = (np.asfortranarray(part) for part in a.align(b, join="inner", axis=0))
-            sizes[row, own.index] = len(a)
-            for start in range(0, len(own) if len(a) >= MIN_SAMPLES else 0, 2000):
-                block = slice(start, start + 2000)
+            if len(a) < MIN_SAMPLES:
+                continue
+            sizes[row, own.index] = len(a) * (_detected(a)[columns] & _detected(b)[columns2])
+            for start in range(0, len(own), _PAIRS_AT_ONCE):
+                block = slice(start, start + _PAIRS_AT_ONCE)
                 r[row, own.index[block]] = paired_correlations(
                     a[:, columns[block]], b[:, columns2[block]]
                 )
@@ -183,3 +188,11 @@ def _correlations(
     p = correlation_difference(r[subtypes], sizes[subtypes])
     table = pd.DataFrame(r.T, columns=[f"r_{_label(group)}" for group in groups])
     return table.assign(p=p, fdr=benjamini_hochberg(p))
+
+
+def _detected(values: np.ndarray) -> np.ndarray:
+    """Whether half a column's values lie above its lowest.
+
+    Otherwise a few samples decide its correlations, and Fisher's z would call chance a difference.
+    """
+    return (values > values.min(axis=0)).mean(axis=0) >= 0.5

@@ -106,8 +106,7 @@ def _changes(study: Study) -> Section:
     finding = f"None of the {tests['feature'].nunique():,} tested {what} differed from {reference}."
     if len(changed):
         finding = f"{len(changed):,} {what} changed against {reference}"
-        # Two subtypes that are compared with each other mirror one another.
-        if len(about["patients"]) > (1 if about["against"] == "normals" else 2):
+        if has_overlap(study):
             specific = (changed["scope"] == "specific").sum()
             finding += f": {len(common):,} in every {noun} and {specific:,} in only one"
             caption = (
@@ -131,6 +130,13 @@ def changed_noun(study: Study) -> str:
     return {"mrna": "genes", "mirna": "miRNAs"}.get(view, f"{view} features")
 
 
+def has_overlap(study: Study) -> bool:
+    """Whether there are lists to set side by side; two subtypes without normals share theirs."""
+    summary = study.summary["characterization"]
+    about = summary["views"][summary["main_view"]]
+    return len(about["patients"]) > (1 if about["against"] == "normals" else 2)
+
+
 def _reference(about: dict[str, Any], noun: str) -> str:
     normals = f"the {about['normals']:,} normal samples"
     return normals if about["against"] == "normals" else f"the other {noun}s"
@@ -139,7 +145,8 @@ def _reference(about: dict[str, Any], noun: str) -> str:
 def _counts(study: Study) -> Table:
     summary, tests = study.summary["characterization"], study.tables["differential"]
     rows = []
-    for (view, subtype), own in tests.groupby(["view", "subtype"], sort=False):
+    for _, own in tests.groupby(["view", "subtype"], sort=False):
+        view, subtype = own["view"].iloc[0], own["subtype"].iloc[0]
         about, t = summary["views"][view], own["t"][own["changed"]]
         group = (view_name(view), group_name(study, subtype), about["patients"][str(subtype)])
         counts = (len(own), (own["fdr"] < summary["fdr"]).sum(), (t > 0).sum(), (t < 0).sum())

@@ -8,7 +8,7 @@ from ...study.results import Study
 from ..blocks import Block, Figure, Section, Table
 from ..dots import enrichment_figure
 from ..words import group_name, group_noun, listing, p_value
-from .expression import changed_noun
+from .expression import changed_noun, has_overlap
 
 _FDR = 0.05
 
@@ -30,12 +30,12 @@ def sections(study: Study) -> list[Section]:
         "correction within each list."
     )
     enriched = study.tables["pathways"].query("fdr < @_FDR")
-    about = summary["views"][summary["main_view"]]
-    if about["against"] != "normals" and len(about["patients"]) == 2:
+    if not has_overlap(study):
         enriched = enriched[enriched["genes"] != "common"]  # They are all the changed genes.
     if enriched.empty:
         finding = f"No pathway was enriched among the changed {what} (FDR under {_FDR})."
-        return [Section("Pathways", [finding], findings=[finding], methods=[methods])]
+        text = f"{finding} The weaker results are in pathways.tsv."
+        return [Section("Pathways", [text], findings=[finding], methods=[methods])]
 
     blocks: list[Block] = [
         f"A pathway is enriched where a list holds more of its {what} than chance would give, "
@@ -43,7 +43,7 @@ def sections(study: Study) -> list[Section]:
     ]
     directed = enriched[enriched["genes"].isin(["up", "down"])]
     if len(directed):
-        each = 2 if len(about["patients"]) > 3 else 4
+        each = 2 if study.k > 3 else 4
         by_direction = directed.sort_values("genes", ascending=False, kind="stable")
         lists = by_direction.groupby(["genes", "subtype"], sort=False)
         rows = list(dict.fromkeys(name for _, own in lists for name in _distinct(own, each)))
@@ -61,7 +61,8 @@ def sections(study: Study) -> list[Section]:
             "those specific to one. A list that is absent had none."
         )
     else:
-        blocks.append(f"No pathway was enriched among the common or the specific {what}.")
+        if has_overlap(study):
+            blocks.append(f"No pathway was enriched among the common or the specific {what}.")
         caption = f"The first pathways of each {noun}'s raised and lowered {what}."
     top = (scoped if len(scoped) else directed).groupby(["genes", "subtype"], dropna=False)
     blocks.append(Table("pathways", caption, _rows(study, top.head(5 if len(scoped) else 2))))

@@ -36,7 +36,8 @@ def sections(study: Study) -> list[Section]:
             f"{what} than chance would give"
         )
         finding += ", save those whose own change opposed theirs." if table["key"].any() else "."
-        return [Section(_TITLE, [finding], findings=[finding], methods=[methods])]
+        text = f"{finding} The weaker results are in key_regulators.tsv."
+        return [Section(_TITLE, [text], findings=[finding], methods=[methods])]
 
     key = table[table["key"]]
     found = key.assign(label=key["regulator"], filled=key["own"] == "agrees")
@@ -90,7 +91,8 @@ def _change(study: Study) -> str:
 
 def _finding(study: Study, leading: pd.DataFrame) -> str:
     parts = []
-    for number, own in leading.groupby("subtype"):
+    for number in leading["subtype"].unique():
+        own = leading[leading["subtype"] == number]
         first = own[own.groupby("kind").cumcount() < np.where(own["kind"] == "miRNA", 1, 2)]
         moves = [
             f"{listing(names.str.removeprefix('hsa-'))} (targets {direction})"
@@ -101,8 +103,9 @@ def _finding(study: Study, leading: pd.DataFrame) -> str:
 
 
 def _networks(study: Study) -> matplotlib.figure.Figure:
-    panels = []
-    for number, edges in study.tables["key_edges"].groupby("subtype"):
+    panels, table = [], study.tables["key_edges"]
+    for number in table["subtype"].unique():
+        edges = table[table["subtype"] == number]
         start = pd.factorize(edges["regulator_id"])[0]
         # Each target lies level with its regulators, so that few edges cross.
         pull = pd.Series(start, index=edges.index).groupby(edges["target_id"]).transform("mean")

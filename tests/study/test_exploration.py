@@ -49,6 +49,13 @@ def test_views_are_correlated_on_the_patients_that_both_hold(store):
     assert 0 < row["p"] < 1
 
 
+def test_a_gene_that_is_mostly_undetected_keeps_its_correlation_but_is_not_tested(store):
+    study = simulated_study()
+    study.cohort.views["mrna"].values.loc[np.arange(75) % 5 > 0, "G202"] = 0
+    row = edge(explore(study, store, "G201"), "G201", "G202")
+    assert np.isfinite(row["r_1"]) and np.isnan(row["p"])
+
+
 def test_a_molecule_that_the_filter_dropped_has_its_levels(store):
     levels = explore(simulated_study(), store, "G203").centre_levels()
     assert levels["subtype"][levels["mean"].idxmax()] == "1"

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from simulated_biology import own, simulated_store, simulated_study
@@ -30,6 +33,16 @@ def test_cypher_finds_the_lowered_mirna_and_its_raised_targets(writable):
     assert found.to_numpy().tolist() == [["hsa-miR-1-5p", f"G{n}"] for n in own(2)]
     mean = writable.query(ROWS).set_index(["name", "subtype"])["mean"]["G201", 1]
     assert mean == pytest.approx(study.cohort.views["mrna"].values["G201"][:30].mean())
+
+
+def test_the_manuals_query_finds_a_raised_mirna_and_its_lowered_tf(writable):
+    manual = (Path(__file__).parents[2] / "docs/biology.md").read_text()
+    study = simulated_study()
+    study.cohort.views["mirna"].values.loc[study.labels == 3, "hsa-mir-1"] += 2
+    study.cohort.views["mrna"].values.loc[study.labels == 3, "G201"] -= 2
+    publish(study, writable, "brca")
+    found = writable.query(re.search("```cypher(.*?)```", manual, re.DOTALL)[1])
+    assert found[["mirna", "tf"]].to_numpy().tolist() == [["hsa-miR-1-5p", "G201"]]
 
 
 def test_a_patient_in_a_tiny_subtype_leaves_no_trace(writable):
