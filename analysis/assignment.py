@@ -21,8 +21,8 @@ class Placement:
     ----------
     affinities : new x study patients. A row sums to 1 over the nearest, or is 0 without the view.
     coverage : the share of the view's weight on the features that each new patient has.
-    remoteness : its mean distance to its nearest study patients, over the far-out fence (the upper
-        quartile plus three interquartile ranges) of that distance within the study.
+    remoteness : its mean distance to the three nearest study patients, over the far-out fence (the
+        upper quartile plus three interquartile ranges) of that distance within the study.
     """
 
     affinities: Floats
@@ -53,13 +53,15 @@ def place(values: Floats, weights: Floats, new: Floats, settings: Settings) -> P
     for rows in alike.values():
         absent = missing[rows[0]]
         reduced = np.maximum(within - squared_distances(values[:, absent], weights[absent]), 0)
-        scale = local_scale(reduced**power, neighbours)
-        distances = squared[rows] ** power
-        own = np.partition(distances, neighbours - 1, axis=1)[:, :neighbours].mean(axis=1)
-        columns, shares = strongest(density(distances, own, scale, mu=settings.mu), neighbours)
+        reduced, distances = reduced**power, squared[rows] ** power
+        nearest = np.sort(distances, axis=1)
+        scales = nearest[:, :neighbours].mean(axis=1), local_scale(reduced, neighbours)
+        columns, shares = strongest(density(distances, *scales, mu=settings.mu), neighbours)
         affinities[np.array(rows)[:, None], columns] = shares
-        lower, upper = np.quantile(scale, [0.25, 0.75])
-        remoteness[rows] = own / max(upper + 3 * (upper - lower), 1e-12)
+        # Few neighbours, so that belonging to a small subtype does not make a patient remote.
+        few = min(3, neighbours)
+        lower, upper = np.quantile(local_scale(reduced, few), [0.25, 0.75])
+        remoteness[rows] = nearest[:, :few].mean(axis=1) / max(upper + 3 * (upper - lower), 1e-12)
     return Placement(affinities, coverage, remoteness)
 
 

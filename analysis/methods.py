@@ -15,6 +15,7 @@ from .ncis import STARTS, ncis_runs
 from .nemo import nemo_similarity
 from .partitions import numbered_by_size
 from .ranking import pagerank
+from .robust import rank_similarity, soft_spectral_labels, tempered_weights
 from .spectral import check_k, discretise, spectrum
 from .weighted_fusion import Clustering, fuse_distances
 from .weights import feature_weights
@@ -33,6 +34,7 @@ class Method:
     reads : the fields of `Settings` that it uses, apart from the seed.
     network : whether it reads each layer's `rank`, the first layer's `links`, or neither.
     partial : whether a patient may lack a view.
+    slow : whether each k costs a whole run, so that only the chosen one is resampled.
     """
 
     function: Function
@@ -41,6 +43,7 @@ class Method:
     reads: tuple[str, ...]
     network: Literal["rank", "links"] | None
     partial: bool
+    slow: bool
 
     def __call__(self, layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
         """One clustering for each k."""
@@ -62,12 +65,14 @@ def method(
     reads: tuple[str, ...] = (),
     network: Literal["rank", "links"] | None = None,
     partial: bool = False,
+    slow: bool = False,
 ) -> Callable[[Function], Method]:
     """Register a function under its own name, for `subtype`, `compare` and resampling alike."""
 
     def register(function: Function) -> Method:
-        METHODS[function.__name__] = Method(function, title, description, reads, network, partial)
-        return METHODS[function.__name__]
+        entry = Method(function, title, description, reads, network, partial, slow)
+        METHODS[function.__name__] = entry
+        return entry
 
     return register
 
@@ -109,6 +114,7 @@ def snf(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clusterin
     "network-assisted co-clustering of the genes alone (Liu et al. 2014), as the consensus of "
     f"{STARTS} starts",
     network="links",
+    slow=True,
 )
 def ncis(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
     genes = layers[0]
@@ -145,6 +151,21 @@ def nemo(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clusteri
     squared = [squared_distances(layer.values) for layer in layers]
     similarity = nemo_similarity(squared, [layer.patients for layer in layers], mu=settings.mu)
     return _spectral(similarity, _equal_weights(layers), ks)
+
+
+@method(
+    "Robust",
+    "regfuse's robust method, which weights each feature by the square root of its rank and by its "
+    "median absolute deviation, averages the views' mutual neighbour ranks, and clusters by a soft "
+    "spectral rotation",
+    network="rank",
+)
+def robust(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
+    weights = [tempered_weights(layer.rank, layer.spread) for layer in layers]
+    views = [rank_similarity(x.values, each) for x, each in zip(layers, weights, strict=True)]
+    # The first view, the mRNA, counts twice.
+    similarity = sum(views, start=views[0]) / (len(views) + 1)
+    return [Clustering(each, similarity, weights) for each in soft_spectral_labels(similarity, ks)]
 
 
 def _equal_weights(layers: Layers) -> list[Floats]:

@@ -26,14 +26,10 @@ class StructureTest:
 
     Attributes
     ----------
-    excess : for each k, by how many standard deviations the cohort is easier to cut into k
-        groups than the clouds are.
     outliers : how many patients were left out of the test.
     """
 
     p: float
-    ks: range
-    excess: Floats
     outliers: int
 
     @property
@@ -49,25 +45,18 @@ def structure_test(
 
     If patients are drawn from one Gaussian, then whatever its covariance within and between the
     views, their principal components point in uniformly random directions. A null cloud keeps the
-    components' lengths and draws their directions anew. The statistic is the relaxed normalised
-    cut of the nearest-neighbour graph; its best standardised value over k is compared with each
-    cloud's own best, so that trying several k costs nothing in validity.
+    components' lengths and draws their directions anew. The statistics are the relaxed
+    normalised cuts of the nearest-neighbour graph into each k, and the best split of the first
+    component. The highest of them, standardised, is compared with each cloud's own highest, so
+    that trying several costs nothing in validity.
     """
     joint = np.sum([each / each.mean() for each in squared if each.any()], axis=0)
     scores = _without_outliers(joint)
-    ks = candidate_ks(len(scores))
-    null = partial(_cloud_separation, np.linalg.norm(scores, axis=0), len(scores), ks[-1])
-    separations = np.array(
-        [_separation(scores, ks[-1]), *mapper(null, task_seeds(seed, "clouds", clouds))]
-    )
+    null = partial(_cloud_statistics, np.linalg.norm(scores, axis=0), len(scores))
+    rows = np.array([_statistics(scores), *mapper(null, task_seeds(seed, "clouds", clouds))])
     # Standardising by all rows alike keeps the cohort exchangeable with the clouds.
-    best = _standardised(separations, separations).max(axis=1)
-    excess = _standardised(separations[0], separations[1:])
-    return StructureTest(float(np.mean(best >= best[0])), ks, excess, len(joint) - len(scores))
-
-
-def _standardised(values: Floats, reference: Floats) -> Floats:
-    return (values - reference.mean(axis=0)) / np.maximum(reference.std(axis=0), 1e-12)
+    best = ((rows - rows.mean(axis=0)) / np.maximum(rows.std(axis=0), 1e-12)).max(axis=1)
+    return StructureTest(float(np.mean(best >= best[0])), len(joint) - len(scores))
 
 
 def _without_outliers(squared: Floats) -> Floats:
@@ -83,16 +72,27 @@ def _without_outliers(squared: Floats) -> Floats:
         squared = squared[np.ix_(usual, usual)]
 
 
-def _cloud_separation(
-    lengths: Floats, size: int, most: int, seed: np.random.SeedSequence
-) -> Floats:
+def _cloud_statistics(lengths: Floats, size: int, seed: np.random.SeedSequence) -> Floats:
     draws = np.random.default_rng(seed).standard_normal((size, len(lengths)))
-    return _separation(np.linalg.qr(draws - draws.mean(axis=0))[0] * lengths, most)
+    return _statistics(np.linalg.qr(draws - draws.mean(axis=0))[0] * lengths)
 
 
-def _separation(points: Floats, most: int) -> Floats:
-    """For k = 2 to `most`, -log of the sum of the graph Laplacian's k smallest eigenvalues."""
-    size = len(points)
+def _statistics(points: Floats) -> Floats:
+    # The constant keeps the logarithm finite where the groups are islands.
+    return -np.log(np.r_[_cuts(points), _split(points[:, 0])] + 1e-5)
+
+
+def _split(centred: Floats) -> float:
+    """The least share of variance left within two groups. In a small cohort it sees the most."""
+    size = len(centred)
+    left = np.arange(1, size)
+    between = np.cumsum(np.sort(centred))[:-1] ** 2 * size / (left * (size - left))
+    return 1 - between.max() / (centred @ centred)
+
+
+def _cuts(points: Floats) -> Floats:
+    """For each candidate k, the sum of the graph Laplacian's k smallest eigenvalues."""
+    size, most = len(points), candidate_ks(len(points))[-1]
     count = min(20, max(7, size // 4), size - 1)
     nearest = np.argpartition(squared_distances(points), count, axis=1)[:, :count]
     rows = np.arange(size + 1) * count
@@ -106,4 +106,4 @@ def _separation(points: Floats, most: int) -> Floats:
     else:
         start = np.random.default_rng(0).standard_normal(size)
         values = eigsh(graph, most, which="LA", v0=start, tol=1e-4, return_eigenvectors=False)
-    return -np.log(np.cumsum(1 - np.sort(values)[::-1][:most])[1:] + 1e-5)
+    return np.cumsum(1 - np.sort(values)[::-1][:most])[1:]

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from ..analysis.tasks import Mapper
 from ..loaders.errors import InputError
+from ..loaders.memory import free_memory
 from .progress import track
 
 if TYPE_CHECKING:
@@ -49,9 +50,8 @@ class Workers:
 
     def _threads(self, task_bytes: int) -> int:
         import joblib
-        import psutil
 
-        room = psutil.virtual_memory().available // (2 * task_bytes)
+        room = int(free_memory() / (2 * task_bytes))
         return max(1, min(self.jobs or joblib.cpu_count(), room))
 
 

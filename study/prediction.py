@@ -41,11 +41,12 @@ def predict(study: Study, views: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
     affinities = np.zeros((len(samples), len(study.labels)))
     coverage, remoteness = pd.DataFrame(index=samples), pd.DataFrame(index=samples)
-    for name, table in study.tables["weights"].groupby("view"):
-        view = study.cohort.views[str(name)].filtered
-        weights = table.set_index("feature")["weight"].reindex(view.columns).to_numpy()
+    all_weights = study.tables["weights"].set_index(["view", "feature"])["weight"]
+    for name in study.cohort.views:
+        view = study.cohort.views[name].filtered
+        weights = all_weights.loc[name].reindex(view.columns).to_numpy()
         if name in views and weights.any():
-            new = views[str(name)].reindex(index=samples, columns=view.columns)
+            new = views[name].reindex(index=samples, columns=view.columns)
             placed = place(view.to_numpy(), weights, new.to_numpy(dtype=float), settings)
             columns = study.cohort.patients.get_indexer(view.index)
             affinities[:, columns] += placed.affinities * placed.coverage[:, None]

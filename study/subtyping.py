@@ -99,10 +99,11 @@ def subtype(
     from .characterization import characterize
 
     study = add_structure_test(study, job, found.weights)
-    reruns = job.reruns(ks, resamples)
-    study = study.with_results(tables={"choice_of_k": score_ks(ks, candidates, reruns)})
+    reruns = job.reruns([ks[position]] if chosen.slow else ks, resamples)
+    scores = score_ks(ks, candidates, None if chosen.slow else reruns)
+    study = study.with_results(tables={"choice_of_k": scores})
     if reruns is not None:
-        study = add_stability(study, reruns[position])
+        study = add_stability(study, reruns[0 if chosen.slow else position])
     if ranked and rewirings:
         study = add_network_test(study, job, ranked, rewirings)
     study = assess_outcomes(study, covariates=covariates, batch=batch, seed=seed, workers=workers)

@@ -12,7 +12,7 @@ from ..blocks import Block, Figure, Heading, Section, Table
 from ..style import INK, MUTED, colour, new_figure
 from ..words import group_name, listing
 
-# Hennig (2008) reads a mean Jaccard index from 0.75 as stable, and one under 0.6 as untrustworthy.
+# The customary readings of a mean Jaccard index.
 _STABLE, _DOUBTFUL = 0.75, 0.6
 _CONFIDENT = 0.8
 _CRITERIA = ("eigengap", "silhouette", "stability")
@@ -46,8 +46,8 @@ def _structure(study: Study) -> Section | None:
         test["sentence"],
     ]
     method = (
-        "Cluster structure was tested by comparing the normalised cut of the nearest-neighbour "
-        f"graph on ten principal components with that of {test['clouds']} random rotations of the "
+        "Cluster structure was tested by comparing how easily the patients' ten leading "
+        f"principal components divide with the same for {test['clouds']} random rotations of the "
         "patients, at the 1% level."
     )
     place = "trust" if test["found"] else "findings"
@@ -104,18 +104,18 @@ def _choice_of_k(study: Study) -> Section | None:
     table = study.tables["choice_of_k"].set_index("k")
     if len(table) < 2:
         return None
-    # Where a criterion is as good at the study's k as at its best, it has no quarrel with it.
+    # Where a criterion is nearly as good at the study's k as at its best, it agrees.
     best = {
-        name: study.k if values.get(study.k, -1) >= values.max() - 0.005 else values.idxmax()
+        name: study.k if values.get(study.k, -1) >= 0.98 * values.max() else values.idxmax()
         for name, values in table.items()
     }
     if set(best.values()) == {study.k}:
         sentence = f"The {listing(best)} agree on {study.k} subtypes."
     else:
-        votes = listing(f"the {name} favours {k}" for name, k in best.items())
-        sentence = f"As the number of subtypes, {votes}; this study has {study.k}."
+        votes = listing(f"{k} by {name}" for name, k in best.items())
+        sentence = f"The best number of subtypes is {votes}; this study has {study.k}."
     caption = (
-        "Three criteria for each number of subtypes; higher is better, and the study's number is "
+        "The criteria for each number of subtypes; higher is better, and the study's number is "
         "marked. Silhouette and stability tend to favour few subtypes. Survival plays no part."
     )
     blocks = [sentence, Figure("choice_of_k", caption, partial(_draw_ks, table, study.k))]
