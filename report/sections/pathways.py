@@ -110,6 +110,6 @@ def _findings(study: Study, enriched: pd.DataFrame) -> list[str]:
     first = enriched[enriched["genes"] == genes].drop_duplicates("subtype")
     if len(first):
         named = zip(first["subtype"], first["pathway_name"], strict=True)
-        parts = "; ".join(f"{name} in {group_name(study, number)}" for number, name in named)
+        parts = "; ".join(f"in {group_name(study, number)}, {name}" for number, name in named)
         findings.append(f"The leading pathway of each {noun}'s {label} {what}: {parts}.")
     return findings

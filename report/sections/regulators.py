@@ -98,7 +98,7 @@ def _finding(study: Study, leading: pd.DataFrame) -> str:
             f"{listing(names.str.removeprefix('hsa-'))} (targets {direction})"
             for direction, names in first["regulator"].groupby(first["direction"], sort=False)
         ]
-        parts.append(f"{', '.join(moves)} in {group_name(study, number)}")
+        parts.append(f"in {group_name(study, number)}, {', '.join(moves)}")
     return f"The leading regulators: {'; '.join(parts)}."
 
 
