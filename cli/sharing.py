@@ -98,15 +98,21 @@ def browser(
     launch: Annotated[
         bool, Option("--open/--no-open", help="Open the link, besides printing it.")
     ] = True,
+    style: Annotated[
+        bool, Option("--style", help="Only print the style sheet, to paste into Browser.")
+    ] = False,
     store: StoreOption = None,
 ) -> None:
     """Open Neo4j Browser on a subnetwork. By default the store is the local Neo4j."""
     import webbrowser
 
-    from ..graphstore.server import LocalServer
+    from ..graphstore.server import LocalServer, style_command
     from ..graphstore.store import open_store
     from ..study.browser import browser_link, drawing_query
 
+    if style:
+        print(f":{style_command()}")
+        return
     with open_store(store or LocalServer().address()) as graph:
         cypher = drawing_query(graph, molecule, study=study, subtype=subtype, limit=limit)
         link = browser_link(graph, cypher, browser=url)

@@ -29,8 +29,10 @@ from .schema import Element
 log = logging.getLogger(__name__)
 
 GRAPH_FILE = "graph.lbug"
-# Ladybug reserves this much address space; its default of 8 TB fails under a cluster's ulimit -v.
+# The limit of both the file and the buffers. Ladybug reserves that much address space, and its
+# default of 8 TB fails under a cluster's ulimit -v.
 _MAX_BYTES = 2**32
+_FOR_EACH_ID, _FEW_IDS = "UNWIND $ids AS id\n", 32
 _TYPES = {
     schema.TEXT: "STRING",
     schema.TEXTS: "STRING[]",
@@ -46,7 +48,9 @@ class _Database(Transaction):
         new = not file.exists()
         self._store = store
         try:
-            self._database = ladybug.Database(file, read_only=not write, max_db_size=_MAX_BYTES)
+            self._database = ladybug.Database(
+                file, read_only=not write, max_db_size=_MAX_BYTES, buffer_pool_size=_MAX_BYTES
+            )
             self._connection = ladybug.Connection(self._database)
         except RuntimeError as error:
             raise StoreError(f"Cannot open the store at {store}: {first_line(error)}") from None
@@ -163,7 +167,13 @@ class Embedded(Engine):
         self._resources.callback(self._database.close)
 
     def read(self, query: str, parameters: Parameters | None = None) -> pa.Table:
-        return self._database.read(query, parameters)
+        others = dict(parameters or {})
+        ids = others.pop("ids", ())
+        if _FOR_EACH_ID not in query or not 0 < len(ids) <= _FEW_IDS:
+            return self._database.read(query, parameters)
+        # Ladybug scans every edge to join them to a list, but follows its index from a single id.
+        single = query.replace(_FOR_EACH_ID, "").replace("{id: id}", "{id: $id}")
+        return pa.concat_tables(self._database.read(single, others | {"id": one}) for one in ids)
 
     @contextmanager
     def transaction(self) -> Iterator[_Database]:

@@ -34,7 +34,6 @@ T = TypeVar("T")
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 _BATCH = 25_000
-_OUR_LABELS = re.compile(rf":({'|'.join(element.name for element in schema.NODES)})\b")
 _SET_UP = (
     "CREATE CONSTRAINT regfuse_store IF NOT EXISTS FOR (s:RegfuseStore) REQUIRE s.id IS UNIQUE",
     "CREATE INDEX regfuse_id IF NOT EXISTS FOR (n:Regfuse) ON (n.id)",
@@ -56,8 +55,17 @@ _LABEL_KINDS = f"REMOVE x:{':'.join(KINDS)} " + " ".join(
 
 def _run(runner: Any, query: str, parameters: Parameters | None = None) -> pa.Table:
     """One of regfuse's own queries, in a session or a transaction."""
-    result = runner.run(_OUR_LABELS.sub(r":\1:Regfuse", query), dict(parameters or {}))
-    names, rows = result.keys(), list(result)
+    query = schema.only_ours(query)
+    if "RETURN" in query and ("]-" not in query or "collect(" in query):
+        # The driver spends most of its time per record, so a result that has a row per node,
+        # and not per edge, travels as one record.
+        names = re.findall(r"AS `?(\w+)", query.rpartition("RETURN")[2])
+        cells = ", ".join(f"`{name}`" for name in names)
+        query = f"CALL {{\n{query}\n}} RETURN collect([{cells}])"
+        rows = runner.run(query, dict(parameters or {})).single()[0]
+    else:
+        result = runner.run(query, dict(parameters or {}))
+        names, rows = result.keys(), list(map(tuple, result))
     if not rows:
         return pa.table({name: pa.nulls(0) for name in names})
     return pa.table([pa.array(column) for column in zip(*rows, strict=True)], names=names)
@@ -139,6 +147,8 @@ class Remote(Engine):
         self._database = os.environ.get("NEO4J_DATABASE") or None
         try:
             parts = urlsplit(address)
+            if not parts.scheme.startswith(("neo4j", "bolt")):
+                raise ValueError(parts.scheme)
             password = os.environ.get("NEO4J_PASSWORD") or LocalServer().password_for(parts)
             self._driver = neo4j.GraphDatabase.driver(
                 address,

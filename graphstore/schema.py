@@ -4,6 +4,7 @@ Every node is keyed by `id`. Everything has an owner, the source or the study th
 and is replaced or removed with it. An empty list is stored as no value.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -103,6 +104,11 @@ EXPRESSED_IN = Element(
 
 NODES = (MOLECULE, PRECURSOR, PATHWAY, RELEASE, STUDY, SUBTYPE)
 RELATIONSHIPS = (REGULATES, INTERACTS_WITH, MATURES_TO, MEMBER_OF, HAS_SUBTYPE, EXPRESSED_IN)
+
+
+def only_ours(query: str) -> str:
+    """The query for Neo4j, where the label `Regfuse` tells our nodes from others of their label."""
+    return re.sub(rf":({'|'.join(node.name for node in NODES)})\b", r":\1:Regfuse", query)
 
 
 def check_format(version: int, store: str) -> None:

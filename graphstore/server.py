@@ -128,7 +128,6 @@ class LocalServer:
             "base-uri 'none'; object-src 'none'; frame-ancestors 'none'; "
             f"connect-src 'self' ws://{_LOOPBACK}:{bolt_port}"
         )
-        style = json.dumps(json.loads(STYLE_SHEET.read_text()))
         settings = {
             "server.default_listen_address": _LOOPBACK,
             "server.bolt.listen_address": f"{_LOOPBACK}:{bolt_port}",
@@ -143,7 +142,7 @@ class LocalServer:
             "dbms.usage_report.enabled": "false",
             "client.allow_telemetry": "false",
             "dbms.security.http_static_content_security_policy_header": policy,
-            "browser.post_connect_cmd": f"style {style}",
+            "browser.post_connect_cmd": style_command(),
         }
         for name in ("conf", "import", "web"):
             (self.folder / name).mkdir(exist_ok=True)
@@ -192,6 +191,11 @@ class LocalServer:
 
     def _failure(self, what: str) -> StoreError:
         return StoreError(f"Neo4j {what}. See output.log and logs/ in {self.folder}.")
+
+
+def style_command() -> str:
+    """The command, on one line, that gives Browser regfuse's colours and captions."""
+    return f"style {json.dumps(json.loads(STYLE_SHEET.read_text()))}"
 
 
 def _listening(port: int) -> bool:

@@ -32,6 +32,7 @@ DEFAULT_TIMEOUT = 60.0
 _PARAMETER = re.compile(
     r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|`[^`]*`|//[^\n]*|/\*.*?\*/|\$(\w+)""", re.S
 )
+_FILTER = " OR (e.source IN $sources AND e.evidence IN $evidence)"
 _PAIR = ["regulator", "target", "directed"]
 
 
@@ -241,22 +242,17 @@ class Store:
         )
         return tables.from_rows(columns, rows)
 
-    def read(self, name: str, edges: EdgeFilter | None = None, /, **parameters: Any) -> pa.Table:
+    def read(self, name: str, edges: EdgeFilter = ALL_EDGES, /, **parameters: Any) -> pa.Table:
         """Run the query ``cypher/NAME.cypher``; `edges` supplies the parameters of its filter."""
-        if edges is not None:
-            parameters |= self.filter_parameters(edges)
-        return self.engine.read(query_text(name), parameters)
-
-    def filter_parameters(self, edges: EdgeFilter) -> dict[str, Any]:
-        """The values of $unfiltered, $sources and $evidence."""
-        unfiltered = not (edges.sources or edges.evidence)
-        loaded = [] if unfiltered else self._sources()
+        query = query_text(name)
+        if not (edges.sources or edges.evidence):
+            # Left in, the condition would double the time, as its columns would still be read.
+            return self.engine.read(query.replace(_FILTER, ""), parameters | {"unfiltered": True})
+        loaded = self._sources()
         self._require("source", edges.sources, loaded)
-        return {
-            "unfiltered": unfiltered,
-            "sources": list(edges.sources or loaded),
-            "evidence": list(edges.evidence or EVIDENCE),
-        }
+        sources, evidence = list(edges.sources or loaded), list(edges.evidence or EVIDENCE)
+        parameters |= {"unfiltered": False, "sources": sources, "evidence": evidence}
+        return self.engine.read(query, parameters)
 
     def _transaction(self) -> AbstractContextManager[Transaction]:
         if not self._write:

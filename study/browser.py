@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from ..cypher import query_text
 from ..graphstore.errors import StoreError
+from ..graphstore.schema import only_ours
 from ..graphstore.server import LocalServer
 from ..graphstore.store import Store
 from ..loaders.errors import InputError
@@ -40,6 +41,8 @@ def drawing_query(
         values["ids"] = list(find_molecules(store, molecule))
         name = "draw_molecule" if study is None else "draw_molecule_in_subtype"
     text = re.sub(r"(?m)^//.*\n", "", query_text(name)).strip()
+    if urlsplit(store.name).netloc:
+        text = only_ours(text)
     # A JSON value is also a Cypher literal, with its quotes escaped.
     return re.sub(r"\$(\w+)", lambda found: json.dumps(values[found[1]]), text)
 

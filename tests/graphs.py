@@ -1,8 +1,11 @@
 """Small simulated sources for tests of the store."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
+from regfuse.graphstore import schema
 from regfuse.graphstore.model import (
     EDGE_COLUMNS,
     EVIDENCE,
@@ -92,3 +95,27 @@ def publish(store, name="trial", level=1.0):
     ]
     expression = pd.DataFrame(rows, columns=["molecule", "subtype", "mean", "z", "log2fc", "fdr"])
     store.publish(name, {"k": 2, "method": "wsnf", "beta": 0.8}, subtypes, expression)
+
+
+def content_of(store):
+    """Every node and relationship of regfuse's, in a form that can be compared."""
+    return {
+        element.name: sorted(map(repr, store.engine.table(element).to_pylist()))
+        for element in schema.NODES + schema.RELATIONSHIPS
+    }
+
+
+def passing(edges, wanted):
+    """The rows of an edge table that an EdgeFilter lets through, found the slow way."""
+    rows = [
+        row
+        for row in edges.itertuples()
+        if row.source in (wanted.sources or [row.source])
+        and row.evidence in (wanted.evidence or [row.evidence])
+    ]
+    reports = Counter((row.regulator, row.target, row.directed) for row in rows)
+    return [
+        row
+        for row in rows
+        if reports[row.regulator, row.target, row.directed] >= wanted.min_sources
+    ]

@@ -19,8 +19,8 @@ def free_ports():
 
 @pytest.fixture(scope="session")
 def neo4j_server(own_home):
-    """A real Neo4j, as `regfuse neo4j start` runs it. Its small heap lets a test fill it."""
-    running = LocalServer().start(**free_ports(), heap="512m")
+    """A real Neo4j, as `regfuse neo4j start` runs it."""
+    running = LocalServer().start(**free_ports(), heap="1500m")
     process = psutil.Process(running.pid)
     yield running
     with suppress(psutil.NoSuchProcess):
@@ -30,8 +30,11 @@ def neo4j_server(own_home):
 @pytest.fixture
 def neo4j_location(neo4j_server):
     """The address of an empty Neo4j."""
-    with open_store(neo4j_server.address, write=True) as store:
-        store.query("MATCH (n) DETACH DELETE n")
+    import neo4j
+
+    login = ("neo4j", LocalServer().password_file.read_text())
+    with neo4j.GraphDatabase.driver(neo4j_server.address, auth=login) as driver:
+        driver.execute_query("MATCH (n) DETACH DELETE n")
     return neo4j_server.address
 
 

@@ -1,0 +1,95 @@
+"""The store on the real network: writing against py2neo, and reading on both engines."""
+
+import os
+import socket
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+import pandas as pd
+
+from regfuse.graphstore import schema
+from regfuse.graphstore.server import LocalServer
+from regfuse.graphstore.store import Store, open_store
+from regfuse.study.loading import load_manifest, resolver
+from regfuse.study.queries import regulators
+
+from .harness import SHARED, Row, best_of
+
+_EDGES = (schema.REGULATES, schema.INTERACTS_WITH)
+_PY2NEO_BATCH = 10_000
+
+
+def run(folder: Path) -> Iterator[Row]:
+    with open_store(folder / "store", write=True) as embedded, local_server(folder) as address:
+        load_manifest(embedded, SHARED / "network.toml")
+        files = (SHARED / "cohorts" / "luad").glob("m*rna.tsv.gz")
+        names = [pd.read_csv(file, sep="\t", usecols=[0]).iloc[:, 0] for file in files]
+        ids = pd.concat(map(resolver(embedded).match, names))["id"].unique()
+        yield from _reading(embedded, "embedded", ids)
+        with open_store(address, write=True) as remote:
+            embedded.copy_to(remote)  # also warms the server, for both writers
+            yield from _reading(remote, "Neo4j", ids)
+            yield _writing(embedded, remote)
+
+
+@contextmanager
+def local_server(folder: Path) -> Iterator[str]:
+    """The address of a new Neo4j, with its password in the environment."""
+    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        bolt, http = a.getsockname()[1], b.getsockname()[1]
+    server = LocalServer(folder / "neo4j")
+    running = server.start(bolt_port=bolt, http_port=http, heap="4g")
+    login = {"NEO4J_USERNAME": "neo4j", "NEO4J_PASSWORD": server.password_file.read_text()}
+    try:
+        with patch.dict(os.environ, login):
+            yield running.address
+    finally:
+        server.stop()
+
+
+def _reading(store: Store, engine: str, ids: Iterable[str]) -> Iterator[Row]:
+    yield Row(f"Regulators of BCL11A, {engine}", best_of(lambda: regulators(store, "BCL11A"), 50))
+    yield Row(f"Subgraph of luad, {engine}", best_of(lambda: store.subgraph(ids), 5))
+
+
+def _writing(embedded: Store, remote: Store) -> Row:
+    """The same edges between the same nodes. py2neo's rows are made before its clock starts."""
+    from py2neo import Graph
+    from py2neo.bulk import create_relationships
+
+    tables = {element: embedded.engine.table(element) for element in _EDGES}
+    rows = {
+        element.name: [
+            (
+                row.pop("tail"),
+                {k: v for k, v in row.items() if v is not None and k != "head"},
+                row["head"],
+            )
+            for row in table.to_pylist()
+        ]
+        for element, table in tables.items()
+    }
+    peer = Graph(remote.name, auth=("neo4j", os.environ["NEO4J_PASSWORD"]))
+    key = ("Regfuse", "id")
+
+    def with_py2neo() -> None:
+        for name, edges in rows.items():
+            for start in range(0, len(edges), _PY2NEO_BATCH):
+                create_relationships(
+                    peer.auto(), edges[start : start + _PY2NEO_BATCH], name, key, key
+                )
+
+    def with_regfuse() -> None:
+        with remote.engine.transaction() as graph:
+            for element, table in tables.items():
+                graph.swap_relationships(element, [], table)
+
+    total, times = sum(map(len, tables.values())), []
+    edges = "MATCH ()-[e:REGULATES|INTERACTS_WITH]->()"
+    for write in (with_regfuse, with_py2neo):
+        remote.query(f"{edges} CALL (e) {{ DELETE e }} IN TRANSACTIONS OF 50000 ROWS", timeout=600)
+        times.append(best_of(write, 1))
+        assert remote.query(f"{edges} RETURN count(*)").iloc[0, 0] == total
+    return Row(f"Write {total:,} edges to Neo4j", times[0], "py2neo bulk", times[1])

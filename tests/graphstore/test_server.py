@@ -1,0 +1,87 @@
+"""The local Neo4j, through `regfuse neo4j`."""
+
+import ipaddress
+import json
+import socket
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from graphs import genes
+from store_fixtures import free_ports
+
+from regfuse.graphstore.server import LocalServer
+from regfuse.graphstore.store import open_store
+
+
+@pytest.fixture
+def start(cli, tmp_path, monkeypatch):
+    """Runs `neo4j start` on free ports, with a home of this test's own."""
+    monkeypatch.setenv("REGFUSE_HOME", str(tmp_path / "my home"))
+
+    def run(**chosen):
+        ports = free_ports() | chosen
+        return cli(
+            "neo4j", "start", "--bolt-port", ports["bolt_port"], "--http-port", ports["http_port"]
+        )
+
+    yield run
+    if running := LocalServer().status():
+        psutil.Process(running.pid).kill()
+
+
+def test_neo4j_keeps_its_data_across_a_restart(start, cli):
+    started = start()
+    address = LocalServer().address()
+    assert address in started.out
+    assert "already running" in start().err
+    assert cli("neo4j", "status").out == started.out
+    with open_store(address, write=True) as store:
+        store.replace([genes([1])])
+    assert cli("neo4j", "stop").out == "Neo4j has stopped.\n"
+    assert cli("neo4j", "status").status == 1
+    assert start().status == 0
+    with open_store(LocalServer().address().replace("bolt", "neo4j")) as store:
+        assert store.names()["name"].tolist() == ["G1"]
+
+
+def test_neo4j_is_private(neo4j_server, cli):
+    server, process = LocalServer(), psutil.Process(neo4j_server.pid)
+    listening = [link.laddr.ip for link in process.net_connections() if link.status == "LISTEN"]
+    assert listening
+    assert all(ipaddress.ip_address(ip.removeprefix("::ffff:")).is_loopback for ip in listening)
+    assert server.password_file.stat().st_mode & 0o777 == 0o600
+    assert server.folder.stat().st_mode & 0o777 == 0o700
+    password = server.password_file.read_text()
+    assert password not in str([process.cmdline(), cli("neo4j", "status")])
+    port = neo4j_server.bolt_port
+    assert server.password_for(urlsplit(f"neo4j://localhost:{port}")) == password
+    for other in (f"bolt://127.0.0.1:{port + 1}", f"bolt://elsewhere.invalid:{port}"):
+        assert server.password_for(urlsplit(other)) is None
+
+
+def test_a_taken_port_is_named(start):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"Port {port} is taken. Choose another with --http-port" in start(http_port=port).err
+
+
+def test_a_failed_download_is_named_and_leaves_no_jars(start, tmp_path, monkeypatch):
+    monkeypatch.setenv("REGFUSE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("REGFUSE_MAVEN_URL", f"http://127.0.0.1:{free_ports()['http_port']}")
+    outcome = start()
+    assert outcome.status == 2
+    assert "Could not download Neo4j" in outcome.err
+    assert not any(path.is_dir() for path in (tmp_path / "cache").iterdir())
+
+
+def test_stop_spares_another_process_with_the_recorded_id(start, cli):
+    folder = LocalServer().folder
+    folder.mkdir(parents=True)
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as other:
+        (folder / "server.json").write_text(json.dumps({"pid": other.pid, **free_ports()}))
+        assert cli("neo4j", "stop").out == "Neo4j is not running.\n"
+        other.communicate(b"\n")
+    assert other.returncode == 0
