@@ -21,9 +21,12 @@ class Figure:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows to show, under readable column names; `name` is the study's full table, if any."""
+    """Rows to show, under readable column names.
 
-    name: str | None
+    NAME.tsv holds the study's table of this name, or else these rows.
+    """
+
+    name: str
     caption: str
     rows: pd.DataFrame
 

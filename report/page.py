@@ -9,14 +9,14 @@ import pandas as pd
 
 from ..study.folder import save_study
 from ..study.results import Study
+from ..study.spreadsheet import write_tsv
 from ..study.staging import staged
-from .blocks import Figure, Section
+from .blocks import Figure, Section, Table
 from .words import number
 
 # The modules of `sections`, in the order of the page and of the methods paragraph.
 TOPICS = (
     "signature",
-    "weights",
     "method",
     "subtypes",
     "stability",
@@ -28,6 +28,7 @@ TOPICS = (
     "expression",
     "pathways",
     "regulators",
+    "weights",
     "inputs",
 )
 
@@ -56,7 +57,6 @@ def write_report(study: Study, folder: Path) -> None:
     sections: list[Section] = [
         section
         for topic in TOPICS
-        if (Path(__file__).parent / "sections" / f"{topic}.py").exists()
         for section in import_module(f".sections.{topic}", __package__).sections(study)
     ]
     (folder / "figures").mkdir(exist_ok=True)
@@ -66,6 +66,8 @@ def write_report(study: Study, folder: Path) -> None:
             path = folder / "figures" / f"{block.name}.svg"
             save_figure(block.draw, path)
             images[block.name] = b64encode(path.read_bytes()).decode()
+        elif isinstance(block, Table) and not (folder / f"{block.name}.tsv").exists():
+            write_tsv(block.rows, folder / f"{block.name}.tsv")
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),

@@ -104,8 +104,8 @@ def rank_features(cohort: Cohort, store: Store, *, edges: EdgeFilter = ALL_EDGES
     sentence = f"{connected:,} of {len(features):,} features have an edge to another"
     if connected < _LEAST_CONNECTED * len(features):
         raise InputError(
-            f"Only {sentence}, too few for the network to weight them. Load more sources, or relax "
-            "--source, --evidence and --min-sources."
+            f"Only {sentence}, too few for the network to weight them. Load more sources, relax "
+            "--source, --evidence and --min-sources, or do without the network: --method snf."
         )
     log.info("%s (%s edges).", sentence, f"{adjacency.nnz:,}")
     summary = {

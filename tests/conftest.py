@@ -83,3 +83,14 @@ def demo_folder(tmp_path_factory):
         main(["demo", "--out", str(folder)])
     assert not stop.value.code
     return folder
+
+
+@pytest.fixture
+def page():
+    """A tab of headless Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium).new_page()

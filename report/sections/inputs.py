@@ -33,18 +33,21 @@ def sections(study: Study) -> list[Section]:
         for name, view in cohort.views.items()
     ]
     caption = "The matrices. If a scale or platform is wrong, set it with --scale or --platform."
-    blocks: list[Block] = [Table(None, caption, pd.DataFrame(views))]
+    blocks: list[Block] = [Table("matrices", caption, pd.DataFrame(views))]
     if cohort.inputs:
         files = pd.DataFrame(cohort.inputs).assign(sha256=lambda table: table["sha256"].str[:16])
         caption = "The files, with the start of each checksum; summary.json has them whole."
         names = {"role": "Input", "file": "File", "sha256": "SHA-256"}
-        blocks.append(Table(None, caption, files.rename(columns=names)))
+        blocks.append(Table("input_files", caption, files.rename(columns=names)))
     blocks += [Heading("Audit"), *_audit(study)]
     if sources := study.summary.get("sources"):
         columns = ["source", "release", "files", "edges", "terms"]
         table = pd.DataFrame(sources)[columns].assign(files=lambda t: t["files"].map(", ".join))
         caption = "The releases in the graph. Their terms apply to what you publish from them."
-        blocks += [Heading("Sources"), Table(None, caption, table.rename(columns=str.capitalize))]
+        blocks += [
+            Heading("Sources"),
+            Table("sources", caption, table.rename(columns=str.capitalize)),
+        ]
     return [Section("Inputs and provenance", blocks)]
 
 
@@ -77,7 +80,10 @@ def _counted(table: pd.DataFrame, keys: list[str], name: str) -> pd.DataFrame:
 
 def preparation_sentences(study: Study) -> list[str]:
     """The start of the methods paragraph."""
-    return [_preparation(name, view) for name, view in study.cohort.views.items()]
+    sentences = [_preparation(name, view) for name, view in study.cohort.views.items()]
+    if (study.cohort.audit["action"] == "imputed").any():
+        sentences.append("Missing values were imputed from the ten nearest features.")
+    return sentences
 
 
 def _preparation(name: str, view: View) -> str:

@@ -1,8 +1,9 @@
-"""The methods paragraph's sentences on how the patients were clustered."""
+"""The methods paragraph's sentences on how features were ranked and patients clustered."""
 
 from ...analysis.methods import METHODS
 from ...study.results import Study
 from ..blocks import Section
+from ..words import listing
 
 _PARAMETERS = {
     "beta": "beta = {:g}",
@@ -10,7 +11,6 @@ _PARAMETERS = {
     "neighbours": "{} neighbours",
     "mu": "mu = {:g}",
     "iterations": "{} iterations of fusion",
-    "seed": "seed {}",
 }
 _DISTANCES = {"euclidean": "Euclidean", "squared": "squared Euclidean"}
 
@@ -32,7 +32,28 @@ def sections(study: Study) -> list[Section]:
     # A method that a user registered in Python is unknown to a later process.
     description = METHODS[name].description if name in METHODS else name
     methods = [
-        f"Subtypes were found by {description} ({settings}).",
+        *([_ranking_method(study)] if "network" in study.summary else []),
+        f"Subtypes were found by {description}{settings and f' ({settings})'}.",
         f"Their number, {study.k}, was {choice}.",
     ]
     return [Section("Method", methods=methods)]
+
+
+def _ranking_method(study: Study) -> str:
+    network = study.summary["network"]
+    if "ranking" in network:
+        return f"Feature ranks were taken from {network['ranking']['file']}."
+    rule = network["filter"]
+    sources = listing(
+        f"{each['source']} {each['release']}".strip()
+        for each in study.summary["sources"]
+        if each["edges"] and (not rule["sources"] or each["source"] in rule["sources"])
+    )
+    kept = f", keeping {listing(rule['evidence'])} interactions" if rule["evidence"] else ""
+    if rule["min_sources"] > 1:
+        kept += f", with at least {rule['min_sources']} sources for each pair"
+    return (
+        f"A miRNA-TF-mRNA network was built from {sources}{kept}, and the features were ranked by "
+        f"PageRank (damping 0.85) on the reversed subgraph that they induced "
+        f"({network['edges']:,} directed edges)."
+    )

@@ -43,7 +43,7 @@ def sections(study: Study) -> list[Section]:
         "Column": shown["trait"],
         "Patients": shown["patients"],
         "Test": shown["test"],
-        "Effect size": shown["effect"].round(2),
+        "Effect size": shown["effect"],
         "p": shown["p"].map(p_value),
         "FDR": shown["fdr"].map(p_value),
     }
@@ -113,7 +113,7 @@ def _shares(axes: Axes, values: pd.Series, labels: np.ndarray) -> None:
         others = counts.drop(columns=common).sum(axis=1).rename("(others)")
         counts = pd.concat([counts[common], others], axis=1)
     shares = counts.to_numpy() / counts.to_numpy().sum(axis=1, keepdims=True)
-    shades = matplotlib.colormaps["bone"](np.linspace(0.12, 0.88, shares.shape[1]))
+    shades = matplotlib.colormaps["magma"](np.linspace(0.1, 0.92, shares.shape[1]))
     bars = [
         axes.barh(counts.index, share, 0.75, left=right - share, color=shade, edgecolor="white")
         for share, right, shade in zip(shares.T, shares.cumsum(axis=1).T, shades, strict=True)

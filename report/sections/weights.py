@@ -43,7 +43,7 @@ def sections(study: Study) -> list[Section]:
             "of this cohort. A pair that several sources report counts once in the ranking."
         )
         blocks.append(Table("interactions", caption, _interactions(study)))
-    return [Section("Network and weights", blocks, trust=trust, methods=[_ranking_method(study)])]
+    return [Section("Network and weights", blocks, trust=trust)]
 
 
 def _named_weights(study: Study) -> pd.DataFrame:
@@ -66,26 +66,6 @@ def _interactions(study: Study) -> pd.DataFrame:
     source = table["source"] + " " + table["source"].map(releases).fillna("")
     rows = table.groupby([kind.rename("Interaction"), source.rename("Source")])[["total", "found"]]
     return rows.sum().rename(columns=str.capitalize).reset_index()
-
-
-def _ranking_method(study: Study) -> str:
-    network = study.summary["network"]
-    if "ranking" in network:
-        return f"Feature ranks were taken from {network['ranking']['file']}."
-    rule = network["filter"]
-    sources = listing(
-        f"{each['source']} {each['release']}".strip()
-        for each in study.summary["sources"]
-        if each["edges"] and (not rule["sources"] or each["source"] in rule["sources"])
-    )
-    kept = f", keeping {listing(rule['evidence'])} interactions" if rule["evidence"] else ""
-    if rule["min_sources"] > 1:
-        kept += f", with at least {rule['min_sources']} sources for each pair"
-    return (
-        f"A miRNA-TF-mRNA network was built from {sources}{kept}, and the features were ranked by "
-        f"PageRank (damping 0.85) on the reversed subgraph that they induced "
-        f"({network['edges']:,} directed edges)."
-    )
 
 
 def _draw(weights: pd.DataFrame) -> matplotlib.figure.Figure:
