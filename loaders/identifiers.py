@@ -50,9 +50,8 @@ class Resolver:
         self._precursors = precursors.reset_index(drop=True)
         # Molecules and then precursors are numbered together, as the owners of keys.
         count = len(molecules)
-        self._is_mirna = (
-            np.r_[molecules["kind"].eq("miRNA").to_numpy(bool), [True] * len(precursors)] > 0
-        )
+        self._is_mirna = np.ones(count + len(precursors), bool)
+        self._is_mirna[:count] = molecules["kind"] == "miRNA"
 
         keys, owners, roles = [], [], []
         for cells, first, role in (

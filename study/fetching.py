@@ -73,10 +73,7 @@ class Cache:
             return
         self.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.folder) as staging:
-            files = [Path(staging, file_name(url)) for url in wanted.urls]
-            for url, file in zip(wanted.urls, files, strict=True):
-                mirrored = self.mirror and f"{self.mirror.rstrip('/')}/{name}/{file.name}"
-                download(mirrored or url, file, track)
+            files = self._download(name, wanted, Path(staging))
             try:
                 check(files)
             except InputError as error:
@@ -85,7 +82,7 @@ class Cache:
             record = {
                 "release": wanted.release or today,
                 "date": today,
-                "urls": wanted.urls,
+                "urls": [*wanted.urls, *wanted.extras],
                 "sha256": {file.name: checksum(file) for file in files},
             }
             Path(staging, _RECORD).write_text(json.dumps(record, indent=2))
@@ -93,6 +90,20 @@ class Cache:
             for file in (Path(staging, _RECORD), *files):
                 file.replace(self.folder / name / file.name)
         log.info("Fetched %s.", name)
+
+    def _download(self, name: str, wanted: Download, staging: Path) -> list[Path]:
+        files = []
+        for url in (*wanted.urls, *wanted.extras):
+            file = staging / file_name(url)
+            mirrored = self.mirror and f"{self.mirror.rstrip('/')}/{name}/{file.name}"
+            try:
+                download(mirrored or url, file, track)
+                files.append(file)
+            except InputError as error:
+                if url in wanted.urls:
+                    raise
+                log.warning("%s If you have it, put it in %s.", error, self.folder / name)
+        return files
 
     def _record(self, name: str) -> tuple[str, dict[str, str]]:
         try:

@@ -5,6 +5,7 @@ Databases repeat few distinct values over millions of rows, so each rule is appl
 
 import dataclasses
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from ..tables import Table, open_table
 # The fields that are read as floats, NaN where missing.
 NUMERIC = ("score", "start", "end", "cancers")
 _NULLS = ("NA", "na", "N/A", "#N/A", "NaN", "nan", "NULL", "\\N")
-_HUMAN = re.compile(r".*sapiens.*|human|hsa|9606(\.0)?|", re.IGNORECASE)
+_HUMAN = re.compile(r".*sapiens.*|(human|hsa|9606)\.?0?|", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -116,10 +117,15 @@ def _read(table: Table, positions: Mapping[str, int | None]) -> pd.DataFrame:
             columns[field] = pd.Series(np.concatenate(chunks.pop(field)), index)
         else:
             column = pa.chunked_array(chunks.pop(field)).to_pandas().set_axis(index)
-            columns[field] = recode(column, lambda cell: "" if cell in _NULLS else cell)
+            columns[field] = recode(column, _plain)
     # Arrow would otherwise sit on hundreds of megabytes that NumPy and the database cannot use.
     pa.default_memory_pool().release_unused()
     return pd.DataFrame(columns, copy=False)
+
+
+def _plain(cell: str) -> str:
+    """The cell without a null's spelling, a no-break space or the like."""
+    return "" if cell in _NULLS else unicodedata.normalize("NFKC", cell)
 
 
 def _numbers(cells: pa.Array, path: Path, lines: np.ndarray) -> pa.Array:

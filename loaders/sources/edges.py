@@ -45,8 +45,8 @@ def read(
         "a table of edges",
         required={field: columns.get(field, usual[field]) for field in _USUAL if field in needed},
         optional={field: usual[field] for field in _USUAL if field not in needed},
-        remedy="It needs a header; name its columns with --column regulator=NAME --column target=NAME, or with "
-        "`columns` in a manifest.",
+        remedy="Name the columns with --column regulator=HEADER --column target=HEADER, or "
+        "with `columns` in a manifest.",
     )
     for file in files:
         rows = read_columns(file, layout)

@@ -71,6 +71,7 @@ class Download:
 
     release: str
     urls: tuple[str, ...]
+    extras: tuple[str, ...] = ()  # Files without which the source still loads.
 
 
 @dataclass(frozen=True)

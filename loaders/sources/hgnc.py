@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..errors import InputError
 from .columns import Layout, read_columns
 from .format import Download, Format, Names
 
@@ -29,7 +30,9 @@ _MIRNA_NAME = re.compile(r"(?:^|\|)(?:hsa-)?(?:mir|let)-\d[^|]*", re.IGNORECASE)
 
 def read(files: list[Path]) -> Iterator[Names]:
     rows = pd.concat([read_columns(file, LAYOUT).astype(str) for file in files], ignore_index=True)
-    approved = rows["status"].str.lower() == "approved"
+    approved = rows["status"].str.lower().str.startswith("approved")
+    if not approved.any():
+        raise InputError(f"{files[0]} lists no approved gene. Get HGNC's complete set.")
     genes = rows[approved].drop_duplicates("id")
     accessions = genes[["entrez", "ensembl", "uniprot", "refseq"]].to_numpy()
     molecules = genes[["id", "name"]].assign(

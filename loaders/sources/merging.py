@@ -68,6 +68,11 @@ def _methods(cell: str) -> Iterable[str]:
 
 def _pmids(cell: str) -> Iterable[str]:
     """The numbers that stand alone, so not those inside a DOI."""
+    # A spreadsheet may show one id as 20,945,401 or as 2.0945401E+07.
+    if grouped := re.fullmatch(r"(\d\d?)[,. ](\d{3})[,. ](\d{3})(?:[.,]0)?", cell):
+        return ["".join(grouped.groups())]
+    if re.fullmatch(r"\d\.\d{6,}[eE]\+?0?[67]", cell):
+        return [str(round(float(cell)))]
     return re.findall(r"(?<![\w./-])([1-9]\d*)(?:\.0+)?(?![\w/-]|\.\w)", cell)
 
 
@@ -90,4 +95,7 @@ def _unite(
     owners, chosen = np.divmod(keys[np.diff(keys, prepend=-1) > 0], len(words))
     offsets = np.searchsorted(owners, np.arange(count + 1)).astype(np.int32)
     lists = pa.ListArray.from_arrays(offsets, pa.array(words).take(chosen))
-    return pc.binary_join(lists, "|").dictionary_encode().to_pandas()
+    joined = pc.binary_join(lists, "|").dictionary_encode()
+    # In Arrow, a million distinct lists take a third of the memory of Python's strings.
+    categories = pd.Index(pd.arrays.ArrowExtensionArray(joined.dictionary))
+    return pd.Series(pd.Categorical.from_codes(joined.indices.to_numpy(), categories))

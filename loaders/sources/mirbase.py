@@ -99,15 +99,10 @@ def _loci(rows: pd.DataFrame, file: Path) -> pd.DataFrame:
     return loci.astype({"start": int, "end": int}).assign(parent=parent)
 
 
+_SITE = "https://mirbase.org/download/"
 FORMAT = Format(
     read,
-    url="https://mirbase.org/download/",
+    url=_SITE,
     terms="CC0",
-    download=Download(
-        "",
-        (
-            "https://mirbase.org/download/hsa.gff3",
-            "https://mirbase.org/download/CURRENT/aliases.txt",
-        ),
-    ),
+    download=Download("", (_SITE + "hsa.gff3",), extras=(_SITE + "aliases.txt",)),
 )

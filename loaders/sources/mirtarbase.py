@@ -35,7 +35,7 @@ def read(files: list[Path], *, non_functional: bool = False) -> Iterator[Pairs]:
             target=[rows["symbol"], rows["entrez"]],
             # Weak support is sequencing, microarrays or proteomics.
             evidence=either(
-                matches(rows["support"], "^functional mti$"), VALIDATED, HIGH_THROUGHPUT
+                matches(rows["support"], "^functional(?!.*weak)"), VALIDATED, HIGH_THROUGHPUT
             ),
             methods=recode(rows["experiments"], lambda cell: cell.replace("//", "|")),
             pmids=rows["pmids"],

@@ -32,7 +32,7 @@ def read(files: list[Path], *, predicted: bool = False) -> Iterator[Pairs]:
     for file in files:
         rows = read_columns(file, FUNCTIONAL, PHYSICAL, FUNCTIONAL_2009)
         if "annotation" in rows:
-            guessed = matches(rows["annotation"], "^predicted$")
+            guessed = matches(rows["annotation"], r"^predicted\W*$")
             yield Pairs(
                 file,
                 rows["first"],

@@ -117,6 +117,12 @@ def test_nothing_works_without_hgnc(fetch, server):
     assert outcome.status == 2 and "without hgnc" in outcome.err
 
 
+def test_mirbase_does_without_its_aliases(fetch, server):
+    del server.answers["/mirbase/aliases.txt"]
+    outcome = fetch("mirbase")
+    assert listed(outcome) == ["hgnc", "mirbase"] and "older names" in outcome.err
+
+
 def test_files_and_edits_by_hand_are_kept(fetch, tmp_path):
     manifest = fetch("hgnc").out.strip()
     write(tmp_path / "cache/tred", {"pairs.tsv": "tf\ttarget\nMYC\tPTEN\n"})

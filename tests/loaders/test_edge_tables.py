@@ -76,6 +76,13 @@ def test_mistakes(load, text, options, message):
         load(text, **options)
 
 
+@pytest.mark.parametrize(
+    "cell", ["20945401.0", "20,945,401", "2.0945401E+07", "PMID:20945401; doi:10.1000/182"]
+)
+def test_pubmed_ids(load, cell):
+    assert load(f"tf\tgene\tpmid\nMYC\tPTEN\t{cell}\n", "pmids")[0] == {"MYC > PTEN": ("20945401",)}
+
+
 def test_signs():
     words = {
         1: ["Activation, negative regulatory loop", "Up-Regulation", "induction", "+", "1", "0.5"],
