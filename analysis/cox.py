@@ -18,6 +18,8 @@ _CONVERGENCE = {"precision": 1e-13, "r_precision": 1e-15, "max_steps": 100}
 _INFINITE_ERROR = 1e4
 # The share of a term's length that the terms before it must leave unexplained.
 _INDEPENDENT = 1e-4
+# Stepwise selection fits this many candidates at each step.
+_FINALISTS = 4
 
 
 def cox(time: ArrayLike, event: ArrayLike, predictors: pd.DataFrame) -> pd.DataFrame:
@@ -73,12 +75,14 @@ def stepwise_cox(
     *,
     enter: float = 0.05,
     leave: float = 0.05,
+    most: int | None = None,
 ) -> Selection:
     """Choose among numeric predictors by Wald's test.
 
     Starting from none, the predictor with the lowest p beside those already chosen enters if
     p < `enter`; then, one at a time, those with p > `leave` leave. The search ends when none can
-    enter, or a model recurs. The p-values of the final model are optimistic, as the same data
+    enter, a model recurs, or it has `most` predictors. To save time, only the four best candidates
+    by the score test are fitted. The p-values of the final model are optimistic, as the same data
     chose its predictors.
     """
     if not 0 < enter <= leave <= 1:
@@ -93,22 +97,58 @@ def stepwise_cox(
         return cox(time, event, predictors[names])
 
     model, seen = fit([]), {frozenset[str]()}
-    while True:
+    predictors, skipped = predictors.sort_index(axis=1), {}
+    while most is None or len(model) < most:
         chosen, trials, skipped = list(model["term"]), [], {}
-        for name in sorted(set(predictors.columns) - set(chosen)):
+        for name in _by_score_test(time, event, predictors, model):
+            if len(trials) == _FINALISTS:
+                break
             try:
                 trials.append(fit([*chosen, name]))
             except AnalysisError as error:
                 skipped[name] = str(error)
         best = max(trials, key=lambda trial: trial["wald"].iloc[-1], default=None)
         if best is None or best["p"].iloc[-1] >= enter:
-            return Selection(model, skipped)
+            break
         while best["p"].max() > leave:
             best = fit(list(best["term"].drop(best["p"].idxmax())))
         if frozenset(best["term"]) in seen:
-            return Selection(model, skipped)
+            break
         seen.add(frozenset(best["term"]))
         model = best
+    return Selection(model, skipped)
+
+
+def _by_score_test(
+    time: np.ndarray, event: np.ndarray, predictors: pd.DataFrame, model: pd.DataFrame
+) -> list[str]:
+    """The predictors outside the model, by falling score statistic (Breslow's rule for ties).
+
+    Those that add no information come first, so that `cox` says why.
+    """
+    order = np.argsort(-time, kind="stable")
+    values, time, event = predictors.to_numpy(dtype=float)[order], time[order], event[order]
+    values = np.where(np.isfinite(values).all(axis=0), values, 0)
+    values = (values - values.mean(axis=0)).T
+    inside = predictors.columns.get_indexer(pd.Index(model["term"]))
+    linear = model["coefficient"].to_numpy() @ values[inside]
+    risk = np.exp(np.maximum(linear - linear.max(), -500))
+    # With the latest time first, a risk set runs from the first patient to the last one tied.
+    first, beyond = (np.searchsorted(-time, -time, side) for side in ("left", "right"))
+    at_risk = np.cumsum(risk)[beyond - 1]
+    means = np.cumsum(values * risk, axis=1)[:, beyond - 1] / at_risk
+    expected = risk * np.cumsum((event / at_risk)[::-1])[::-1][first]
+    score = values @ (event - expected)
+    information = (values * expected) @ values.T - (means * event) @ means.T
+
+    explained = np.linalg.lstsq(information[np.ix_(inside, inside)], information[inside])[0]
+    variance = information.diagonal() - np.sum(information[inside] * explained, axis=0)
+    statistic = np.full(len(score), np.inf)
+    informative = variance > _INDEPENDENT**2 * information.diagonal()
+    np.divide((score - score[inside] @ explained) ** 2, variance, out=statistic, where=informative)
+    return [
+        predictors.columns[at] for at in np.argsort(-statistic, kind="stable") if at not in inside
+    ]
 
 
 def _complete_cases(

@@ -72,15 +72,16 @@ def steadiness(study: Study) -> str:
     by_seed = others["neighbours"] == study.summary["parameters"]["neighbours"]
     wins = others["overlap"] >= OVERLAP
     won, lost = others["neighbours"][~by_seed & wins], others["neighbours"][~by_seed & ~wins]
+    stable = (others["best_overlap"] >= OVERLAP).sum()
     clauses = [
         f"{verb} with K = {listing(values)}"
-        for verb, values in (("wins", won), ("does not win", lost))
+        for verb, values in (("wins", won), ("loses", lost))
         if len(values)
     ]
     return (
         f"When the search is repeated, this cluster or one much like it {' but '.join(clauses)}. "
         f"It wins with {wins[by_seed].sum()} of {by_seed.sum()} other seeds, and is among the "
-        f"stable clusters in {(others['best_overlap'] >= OVERLAP).sum()} of these {len(others)} runs."
+        f"stable clusters in {stable} of these {len(others)} runs."
     )
 
 

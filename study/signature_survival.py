@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from ..analysis.cox import COX_COLUMNS, stepwise_cox
+from ..analysis.cox import COX_COLUMNS, Selection, stepwise_cox
 from ..loaders.errors import InputError
 from .cohort import Cohort
 from .outcomes import clinical_column
 
 ALL_PATIENTS = "All patients"
-MIN_EVENTS, MAX_STRATA = 5, 12
+# With fewer events for each of its miRNAs, a model fits noise and its hazard ratios run wild.
+EVENTS_PER_TERM = 5
+MAX_STRATA = 12
 
 
 def strata_of(cohort: Cohort, columns: Sequence[str]) -> dict[str, pd.Index]:
@@ -43,23 +45,33 @@ def stepwise_tables(
     -------
     signature_cox : `stratum` and COX_COLUMNS for each selected miRNA.
     signature_strata : ``stratum patients events modelled selected note``, where the note says why
-        a stratum was not modelled, or a miRNA could not be tried in it.
+        a stratum was not modelled, its selection was cut short, or a miRNA could not be tried.
     """
     terms, rows = [], []
     for stratum, patients in strata.items():
         time, event = clinical.loc[patients, "time"], clinical.loc[patients, "event"]
-        selected, note = [], f"Not modelled: fewer than {MIN_EVENTS} events."
-        if modelled := event.sum() >= MIN_EVENTS:
-            selection = stepwise_cox(time, event, values.loc[patients])
+        most = int(event.sum()) // EVENTS_PER_TERM
+        selected, note = [], f"There is no model, as it needs {EVENTS_PER_TERM} events."
+        if most:
+            selection = stepwise_cox(time, event, values.loc[patients], most=most)
             selected = [(stratum, *row) for row in selection.model.itertuples(index=False)]
-            note = " ".join(
-                f"{name} was not tried. {why}" for name, why in selection.skipped.items()
-            )
+            note = _note(selection, most)
         terms += selected
-        rows.append((stratum, len(patients), int(event.sum()), modelled, len(selected), note))
+        rows.append((stratum, len(patients), int(event.sum()), most > 0, len(selected), note))
     return {
         "signature_cox": pd.DataFrame(terms, columns=["stratum", *COX_COLUMNS]),
         "signature_strata": pd.DataFrame(
             rows, columns=["stratum", "patients", "events", "modelled", "selected", "note"]
         ),
     }
+
+
+def _note(selection: Selection, most: int) -> str:
+    sentences = []
+    if len(selection.model) == most:
+        sentences.append(f"Selection stopped at one miRNA for every {EVENTS_PER_TERM} events.")
+    if selection.skipped:
+        (name, why), *others = selection.skipped.items()
+        more = f", nor could {len(others)} more" if others else ""
+        sentences.append(f"{name} could not be tried{more}. {why}")
+    return " ".join(sentences)

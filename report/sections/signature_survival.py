@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ...study.results import Study
-from ...study.signature_survival import ALL_PATIENTS
+from ...study.signature_survival import ALL_PATIENTS, EVENTS_PER_TERM
 from ..blocks import Block, Section, Table
 from ..words import listing, number, p_value
 
@@ -28,7 +28,7 @@ def sections(study: Study) -> list[Section]:
     blocks: list[Block] = [
         f"{_finding(study)} {_OPTIMISTIC}",
         f"Among {size} unrelated miRNAs without any effect, at least one would enter in "
-        f"{1 - 0.95**size:.0%} of cohorts; among correlated ones, less often.",
+        f"about {min(0.99, 1 - 0.95**size):.0%} of cohorts; among correlated ones, less often.",
     ]
     if len(terms):
         rows = {
@@ -56,7 +56,8 @@ def sections(study: Study) -> list[Section]:
     within = f", in all patients and within each value of {listing(columns)}" if columns else ""
     methods = (
         "The signature's miRNAs were selected stepwise into a multivariate Cox model (Efron's rule "
-        f"for ties; Wald p < 0.05 to enter and to stay){within}."
+        f"for ties; Wald p < 0.05 to enter and to stay; at most one for every "
+        f"{EVENTS_PER_TERM} events){within}."
     )
     return [Section("Stepwise Cox", blocks, [_finding(study)], [_OPTIMISTIC], [methods])]
 

@@ -109,6 +109,28 @@ def test_stepwise_drops_a_stand_in_once_its_causes_have_entered():
     assert set(stepwise_cox(time, event, predictors[list("abc")]).model["term"]) == {"a", "b"}
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_stepwise_enters_what_fitting_every_candidate_would(seed):
+    time, event, predictors = simulated(seed)
+    noise = np.random.default_rng(seed + 100).normal(size=(150, 8))
+    predictors = predictors.join(pd.DataFrame(noise + predictors[["a"]].to_numpy()).add_prefix("n"))
+    chosen = []
+    for _ in range(3):
+        others = predictors.columns.difference(chosen)
+        p = {name: cox(time, event, predictors[[*chosen, name]])["p"].iloc[-1] for name in others}
+        chosen.append(min(p, key=p.get))
+    selection = stepwise_cox(time, event, predictors, enter=1, leave=1, most=3)
+    assert list(selection.model["term"]) == chosen
+
+
+def test_stepwise_says_why_it_passed_over_a_predictor():
+    time, event, predictors = simulated(3)
+    odd = predictors.assign(constant=0.1, endless=np.inf * predictors["c"])
+    selection = stepwise_cox(time, event, odd.assign(perfect=event / 2 - time))
+    assert list(selection.model["term"]) == ["a", "b"]
+    assert set(selection.skipped) == {"constant", "endless", "perfect"}
+
+
 def test_stepwise_may_choose_nothing():
     time, event, predictors = simulated(3)
     assert stepwise_cox(time, event, predictors[["c", "d"]]).model.empty
