@@ -48,7 +48,7 @@ def place(values: Floats, weights: Floats, new: Floats, settings: Settings) -> P
     coverage = ~missing @ weights / weights.sum()
     affinities, remoteness = np.zeros_like(squared), np.full(len(new), np.nan)
     alike: dict[bytes, list[int]] = {}
-    for row in np.flatnonzero(coverage >= LEAST_COVERAGE):
+    for row in np.flatnonzero(coverage >= LEAST_COVERAGE).tolist():
         alike.setdefault(missing[row].tobytes(), []).append(row)
     for rows in alike.values():
         absent = missing[rows[0]]

@@ -35,6 +35,7 @@ class Method:
     network : whether it reads each layer's `rank`, the first layer's `links`, or neither.
     partial : whether a patient may lack a view.
     slow : whether each k costs a whole run, so that only the chosen one is resampled.
+    matrices : how many more patients x patients matrices than WSNF it holds at its peak.
     """
 
     function: Function
@@ -44,6 +45,7 @@ class Method:
     network: Literal["rank", "links"] | None
     partial: bool
     slow: bool
+    matrices: int
 
     def __call__(self, layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
         """One clustering for each k."""
@@ -66,13 +68,14 @@ def method(
     network: Literal["rank", "links"] | None = None,
     partial: bool = False,
     slow: bool = False,
-) -> Callable[[Function], Method]:
+    matrices: int = 0,
+) -> Callable[[Function], Function]:
     """Register a function under its own name, for `subtype`, `compare` and resampling alike."""
 
-    def register(function: Function) -> Method:
-        entry = Method(function, title, description, reads, network, partial, slow)
-        METHODS[function.__name__] = entry
-        return entry
+    def register(function: Function) -> Function:
+        traits = (reads, network, partial, slow, matrices)
+        METHODS[function.__name__] = Method(function, title, description, *traits)
+        return function
 
     return register
 
@@ -115,6 +118,7 @@ def snf(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clusterin
     f"{STARTS} starts",
     network="links",
     slow=True,
+    matrices=6,
 )
 def ncis(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
     genes = layers[0]
@@ -131,6 +135,7 @@ def ncis(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clusteri
     "Consensus",
     "consensus clustering (Monti et al. 2003) of the joined, z-scored views, by average linkage "
     "on 1 - Pearson correlation in 500 draws of 80% of the patients",
+    matrices=11,
 )
 def consensus(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
     distances = correlation_distances(np.hstack([layer.values for layer in layers]))
@@ -146,6 +151,7 @@ def consensus(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clu
     "neighbourhood-based multi-omics clustering (Rappoport and Shamir 2019)",
     reads=("mu",),
     partial=True,
+    matrices=4,
 )
 def nemo(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
     squared = [squared_distances(layer.values) for layer in layers]
@@ -159,6 +165,7 @@ def nemo(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clusteri
     "median absolute deviation, averages the views' mutual neighbour ranks, and clusters by a soft "
     "spectral rotation",
     network="rank",
+    matrices=1,
 )
 def robust(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
     weights = [tempered_weights(layer.rank, layer.spread) for layer in layers]

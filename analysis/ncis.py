@@ -77,7 +77,9 @@ def _updated(factor: Floats, fit: Floats, overlap: Floats) -> Floats:
     """The step of Ding, Li and Jordan (2010) for ``min tr(F overlap F^T) - 2 tr(F^T fit)``."""
     gain = np.maximum(fit, 0) + factor @ np.maximum(-overlap, 0)
     loss = np.maximum(-fit, 0) + factor @ np.maximum(overlap, 0)
-    return factor * np.sqrt(np.divide(gain, loss, out=np.ones_like(gain), where=loss > 0))
+    # gain / loss overflows as a membership nears zero; factor / loss is bounded.
+    bounded = np.divide(factor, loss, out=np.zeros_like(loss), where=loss > 0)
+    return np.sqrt(factor * gain * bounded)
 
 
 def _strongest_factor(factor: Floats) -> Integers:
@@ -111,9 +113,19 @@ def ncis_runs(
 
 
 def _k_means(points: Floats, k: int, generator: np.random.Generator) -> Integers:
-    """A rough start. Unlike SciPy's k-means it is content with fewer than k distinct points."""
-    centres = points[generator.choice(len(points), min(k, len(points)), replace=False)]
-    for _ in range(10):
-        members = np.eye(len(centres))[vq(points, centres, check_finite=False)[0]]
+    """A rough start, by greedy k-means++. Unlike SciPy's it allows fewer than k distinct points."""
+    lengths = np.einsum("ij,ij->i", points, points)
+    nearest, seeds = np.full(len(points), 4 * lengths.max() + 1), []
+    for _ in range(k):
+        tried = generator.choice(len(points), 3, p=nearest / nearest.sum())
+        squared = lengths + lengths[tried, None] - 2 * points[tried] @ points.T
+        options = np.clip(squared, 1e-12, nearest)
+        best = options.sum(axis=1).argmin()
+        nearest = options[best]
+        seeds.append(tried[best])
+    labels = vq(points, points[seeds], check_finite=False)[0]
+    for _ in range(5):
+        members = np.eye(k)[labels]
         centres = members.T @ points / np.maximum(members.sum(axis=0), 1)[:, None]
-    return vq(points, centres, check_finite=False)[0].astype(np.int64)
+        labels = vq(points, centres, check_finite=False)[0]
+    return labels.astype(np.int64)

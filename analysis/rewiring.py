@@ -1,5 +1,7 @@
 """Random networks in which every node keeps its degrees (Maslov and Sneppen 2002)."""
 
+from typing import Any
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -45,10 +47,10 @@ def _swap(
 ) -> Integers:
     """`linked` holds a bit for each regulator (by its row) and target."""
 
-    def holds(row: int, target: int) -> int:
+    def holds(row: Any, target: Any) -> int:
         return linked[row, target >> 3] >> (target & 7) & 1
 
-    def flip(row: int, target: int) -> None:
+    def flip(row: Any, target: Any) -> None:
         linked[row, target >> 3] ^= 1 << (target & 7)
 
     for edge in range(len(rows)):

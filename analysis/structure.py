@@ -105,5 +105,5 @@ def _cuts(points: Floats) -> Floats:
         values = np.linalg.eigvalsh(graph.toarray())
     else:
         start = np.random.default_rng(0).standard_normal(size)
-        values = eigsh(graph, most, which="LA", v0=start, tol=1e-4, return_eigenvectors=False)
-    return np.cumsum(1 - np.sort(values)[::-1][:most])[1:]
+        values, _ = eigsh(graph, most, which="LA", v0=start, tol=1e-4)  # pyright: ignore[reportArgumentType]
+    return np.cumsum(1 - np.sort(values)[::-1][:most], dtype=np.float64)[1:]

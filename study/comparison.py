@@ -23,7 +23,7 @@ from .outcomes import clinical_column, compare_survival
 from .parallel import ALL_CORES, Workers
 from .results import Study
 from .subtyping import network_ranks
-from .validation import Job, check_counts, cohort_layers, own_eigengaps, score_ks
+from .validation import Job, check_counts, cohort_layers, score_ks, widest_gap
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def compare(
     if not ks:
         title = "WSNF (beta 0.8)" if "WSNF (beta 0.8)" in jobs else next(iter(jobs))
         candidates = candidate_ks(len(cohort.patients))
-        ks = [candidates[int(own_eigengaps(candidates, jobs[title].run(candidates)).argmax())]]
+        ks = [widest_gap(candidates, jobs[title].run(candidates))]
         log.info("Chose k = %d by the eigengap of %s; -k sets others.", ks[0], title)
     ks = sorted(set(ks))
 

@@ -86,7 +86,8 @@ def _check_cluster(client: "Client", scheduler: str) -> None:
 
     try:
         client.wait_for_workers(1, timeout=6 * CONNECT_SECONDS)
-        releases = set(client.run(version, "regfuse").values())
+        answers: Any = client.run(version, "regfuse")
+        releases = set(answers.values())
     except TimeoutError:
         raise InputError(f"The cluster has no worker: run `dask worker {scheduler}`.") from None
     except PackageNotFoundError:

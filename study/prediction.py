@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -33,10 +33,10 @@ def predict(study: Study, views: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         raise InputError("Only a study from `regfuse subtype` can assign new patients.")
     if unknown := views.keys() - study.cohort.views.keys():
         raise InputError(f"The study has no view {some(unknown)}: {some(study.cohort.views, 9)}.")
-    parameters = study.summary["parameters"]
-    settings = Settings(
-        **{f.name: parameters[f.name] for f in fields(Settings) if f.name in parameters}
-    )
+    settings = Settings(**study.summary["parameters"])
+    # More neighbours than a subtype has patients would always reach into the others.
+    neighbours = min(settings.neighbours, max(2, len(study.labels) // study.k))
+    settings = replace(settings, neighbours=neighbours)
     samples = pd.Index(sorted({sample for view in views.values() for sample in view.index}))
 
     affinities = np.zeros((len(samples), len(study.labels)))

@@ -30,8 +30,8 @@ from .validation import (
     add_structure_test,
     check_counts,
     cohort_layers,
-    own_eigengaps,
     score_ks,
+    widest_gap,
 )
 
 log = logging.getLogger(__name__)
@@ -86,7 +86,7 @@ def subtype(
     job = Job(chosen, layers, settings, workers)
 
     candidates = job.run(ks)
-    position = int(own_eigengaps(ks, candidates).argmax()) if k is None else ks.index(k)
+    position = ks.index(k or widest_gap(ks, candidates))
     found = candidates[position]
     if k is None:
         log.info("Chose k = %d by the eigengap; -k sets another.", ks[position])

@@ -67,7 +67,7 @@ def sections(study: Study) -> list[Section]:
 def _draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
     measures = {"Mean silhouette width": table["silhouette"]}
     if table["logrank_p"].notna().any():
-        measures["Survival, -log10 log-rank p"] = -np.log10(table["logrank_p"].clip(lower=1e-300))
+        measures["Survival, -log10 log-rank p"] = -table["logrank_p"].clip(1e-300).map(np.log10)
     kinds = [kind for kind in table["network"].unique() if kind != "real"]
     figure = new_figure(1.2 + 0.5 * len(kinds))
     [panels] = figure.subplots(1, len(measures), sharey=True, squeeze=False)
