@@ -69,9 +69,9 @@ def _cluster_table(study: Study) -> list[Block]:
     rows = {
         "Cluster": shown["cluster"],
         "Size": shown["size"],
-        "Correlation": shown["correlation"].round(2),
-        "Genomic": shown["genomic"].round(2),
-        "Score": shown["score"].round(2),
+        "Correlation": shown["correlation"],
+        "Genomic": shown["genomic"],
+        "Score": shown["score"],
         "Found on patients": shown["patients"],
         "Members": shown["cluster"].map(cluster_members(study)).map(short_names),
     }
@@ -91,9 +91,9 @@ def _sensitivity_table(study: Study) -> Table:
         "Seed": table["seed"].astype(str)
         + np.where(this_run(study), "\N{NO-BREAK SPACE}(used)", ""),
         "Stable clusters": table["clusters"],
-        "Score": table["score"].round(2),
-        "Overlap": table["overlap"].round(2),
-        "Best overlap": table["best_overlap"].round(2),
+        "Score": table["score"],
+        "Overlap": table["overlap"],
+        "Best overlap": table["best_overlap"],
         "Winner": [short_names(m.split(","), 8) if m else "none" for m in table["members"]],
     }
     caption = "The winner of each run."

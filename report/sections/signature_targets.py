@@ -48,7 +48,8 @@ def sections(study: Study) -> list[Section]:
         }
         caption = (
             f"The most enriched pathways (FDR under {_FDR}) among the anticorrelated targets of "
-            f'each miRNA, or of the whole signature ("{WHOLE_SIGNATURE}").'
+            f'each miRNA, or of the whole signature ("{WHOLE_SIGNATURE}"). Known targets are '
+            "well-studied genes, which favours broad pathways."
         )
         blocks.append(Table("signature_pathways", caption, pd.DataFrame(rows)))
     methods = [f"Targets in the graph with a Pearson correlation under {limit:g} were retained."]
@@ -65,7 +66,7 @@ def _counts(study: Study) -> pd.DataFrame:
     for mirna in study.summary["signature"]["members"]:
         own = targets[targets["mirna"] == mirna]
         kept = own.loc[own["anticorrelated"], "target"].tolist()
-        lowest = round(own["r"].min(), 2)
+        lowest = own["r"].min()
         rows.append((mirna, len(own), own["r"].count(), lowest, len(kept), _some(kept) or None))
     columns = ["miRNA", "Targets", "Measured", "Lowest r", "Anticorrelated", "The strongest"]
     return pd.DataFrame(rows, columns=columns)
