@@ -100,7 +100,7 @@ def load(
     with open_store(store, write=True) as graph:
         if files and not name and not release:
             loading.refuse_to_replace_by_accident(graph, chosen[0])
-        table = loading.describe_sources(loading.load_sources(graph, chosen))
+        table = loading.source_table(loading.load_sources(graph, chosen))
     print_table(table[_COUNTS] if format is Format.TABLE else table, format)
 
 
@@ -127,13 +127,13 @@ def sources(
 ) -> None:
     """Show each loaded source's release, and what became of its rows."""
     from ..graphstore.store import open_store
-    from ..study.loading import describe_sources, dropped_names, find_release
+    from ..study.loading import dropped_names, find_release, source_table
 
     with open_store(store) as graph:
         releases = [find_release(graph, source)] if source else graph.releases()
     if not releases:
         typer.echo("No source is loaded. Run `regfuse fetch`, then `regfuse load`.", err=True)
-    table = dropped_names(releases) if dropped else describe_sources(releases)
+    table = dropped_names(releases) if dropped else source_table(releases)
     if dropped or format is not Format.TABLE:
         print_table(table, format)
     elif source:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from ..graphstore.model import Release, SourceContent
 from ..graphstore.store import Store
 from ..loaders.errors import InputError
-from ..loaders.identifiers import Resolver
+from ..loaders.identifiers import UNKNOWN, Resolver
 from .progress import track
 
 if TYPE_CHECKING:
@@ -39,38 +39,14 @@ def load_sources(store: Store, sources: Sequence["Source"]) -> list[Release]:
 
     A source that is already there, from the same files and options, is left as it is.
     """
-    from ..loaders.sources.catalogue import AUTHORITIES, FORMATS
-    from ..loaders.sources.content import name_content, resolved_content
-
-    for source in sources:
-        for file in source.files:
-            if not file.is_file():
-                raise InputError(f"{file} is not a file. Check the path given for {source.name}.")
     stored = {release.source: replace(release, loaded_at="") for release in store.releases()}
-    contents = {
-        source.name: name_content(FORMATS[source.format].read(source.files), _release(source))
-        for source in sources
-        if source.name in AUTHORITIES
-    }
-    if others := [source for source in sources if source.name not in AUTHORITIES]:
-        releases = stored | {name: content.release for name, content in contents.items()}
-        authorities = [releases[name] for name in AUTHORITIES if name in releases]
-        if len(authorities) < len(AUTHORITIES):
-            lacking = " and ".join(name for name in AUTHORITIES if name not in releases)
-            raise InputError(
-                f"Load {lacking} first: the names in {others[0].name} are resolved through HGNC "
-                "and miRBase. `regfuse fetch` downloads both."
-            )
-        names = _resolver_after(store, list(contents.values()))
-        for source in track(others, "Reading sources"):
-            parts = FORMATS[source.format].read(source.files, **source.options)
-            contents[source.name] = resolved_content(parts, _release(source, authorities), names)
-
+    contents = _read_sources(store, sources, stored)
     changed = [content for name, content in contents.items() if content.release != stored.get(name)]
     if changed:
         pa.default_memory_pool().release_unused()
         store.replace(changed)
     for name, content in contents.items():
+        _warn_of_unknown_names(content.release)
         if content.release == stored.get(name):
             log.info("%s is already loaded.", name)
         elif name in stored:
@@ -99,7 +75,7 @@ def find_release(store: Store, name: str) -> Release:
     raise InputError(f"No source called {name!r} is loaded. The loaded sources: {loaded}.")
 
 
-def describe_sources(releases: Sequence[Release]) -> pd.DataFrame:
+def source_table(releases: Sequence[Release]) -> pd.DataFrame:
     """A row for each source, with its counts and provenance."""
     columns = "source release rows kept merged dropped edges reasons files sha256 url terms"
     rows = [
@@ -125,6 +101,48 @@ def dropped_names(releases: Sequence[Release]) -> pd.DataFrame:
         for name in names
     ]
     return pd.DataFrame(rows, columns=["source", "reason", "name"])
+
+
+def _read_sources(
+    store: Store, sources: Sequence["Source"], stored: dict[str, Release]
+) -> dict[str, SourceContent]:
+    """HGNC and miRBase first, then the others through the names that those give."""
+    from ..loaders.sources.catalogue import AUTHORITIES, FORMATS
+    from ..loaders.sources.content import name_content, resolved_content
+
+    for source in sources:
+        for file in source.files:
+            if not file.is_file():
+                raise InputError(f"{file} is not a file. Check the path given for {source.name}.")
+    contents = {
+        source.name: name_content(FORMATS[source.format].read(source.files), _release(source))
+        for source in sources
+        if source.name in AUTHORITIES
+    }
+    if others := [source for source in sources if source.name not in AUTHORITIES]:
+        releases = stored | {name: content.release for name, content in contents.items()}
+        authorities = [releases[name] for name in AUTHORITIES if name in releases]
+        if len(authorities) < len(AUTHORITIES):
+            lacking = " and ".join(name for name in AUTHORITIES if name not in releases)
+            raise InputError(
+                f"Load {lacking} first: the names in {others[0].name} are resolved through HGNC "
+                "and miRBase. `regfuse fetch` downloads both."
+            )
+        names = _resolver_after(store, list(contents.values()))
+        for source in track(others, "Reading sources"):
+            parts = FORMATS[source.format].read(source.files, **source.options)
+            contents[source.name] = resolved_content(parts, _release(source, authorities), names)
+    return contents
+
+
+def _warn_of_unknown_names(release: Release) -> None:
+    """Real sources lose a few rows in a hundred; many more means the wrong column or release."""
+    unknown = release.dropped.get(UNKNOWN, 0)
+    if unknown > 0.25 * (release.rows_kept + release.rows_merged):
+        log.warning(
+            "%s lost %d rows to unknown names. `regfuse sources %s --dropped` lists them.",
+            *(release.source, unknown, release.source),
+        )
 
 
 def _release(source: "Source", authorities: Sequence[Release] = ()) -> Release:

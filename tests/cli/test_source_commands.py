@@ -43,7 +43,8 @@ def test_load_reload_replace_and_unload(cli, folder, store_location):
     first = state(store_location)
     assert first[:2] == ([["MYC", "PTEN"], ["hsa-miR-21-5p", "PTEN"]], {"MYC"})
 
-    assert "lab is already loaded" in run("load", folder / "network.toml").err
+    again = run("load", folder / "network.toml").err
+    assert "lab is already loaded" in again and "sources lab --dropped" in again
     # A manifest whose last file is wrong changes nothing, not even its first source.
     write(folder, {"lab.tsv": "tf\tgene\nTP53\tMYC\n", "wrong.tsv": "a\tb\n1\t2\n"})
     write(folder, {"more.toml": MANIFEST + '[[source]]\nname = "tred"\nfiles = ["wrong.tsv"]\n'})
