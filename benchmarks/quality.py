@@ -1,6 +1,6 @@
 """The quality figures of docs/validation.md: `python -m benchmarks.quality STORE [PART...]`.
 
-STORE holds ../shared/data/network.toml. The parts are methods and prediction.
+STORE holds ../shared/data/network.toml. The parts are methods, prediction and simulations.
 """
 
 import sys
@@ -10,13 +10,19 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from regfuse.analysis.partitions import contingency
+from regfuse.analysis.kernel import squared_distances
+from regfuse.analysis.layers import Settings
+from regfuse.analysis.methods import METHODS
+from regfuse.analysis.network_benefit import against_null, run_once, shuffled
+from regfuse.analysis.partitions import adjusted_rand, contingency
+from regfuse.analysis.structure import structure_test
 from regfuse.graphstore.store import Store, open_store
 from regfuse.study.cohort import Cohort
 from regfuse.study.comparison import compare
 from regfuse.study.prediction import predict
 from regfuse.study.reading import read_cohort, read_new_patients
 from regfuse.study.subtyping import subtype
+from tests import planted
 
 from .harness import SHARED
 
@@ -86,9 +92,44 @@ def prediction(store: Store) -> Iterator[pd.DataFrame]:
     yield table.groupby("given").mean()
 
 
+def simulations(_: Store) -> Iterator[pd.DataFrame]:
+    """How often each test says yes, and how well a small subtype is found, in 100 cohorts."""
+
+    def has_structure(matrices: list[np.ndarray], seed: int) -> bool:
+        return structure_test([squared_distances(each) for each in matrices], seed=seed).found
+
+    def helps(first: int, seed: int) -> bool:
+        drivers = slice(first, first + planted.HUBS)
+        matrices = planted.views(drivers=drivers, mirna_effect=0, seed=seed)[1]
+        run = (METHODS["wsnf"], planted.layers(matrices), 3, Settings(seed=seed))
+        return against_null(run_once(*run), shuffled, *run).p <= 0.05
+
+    def recovery(name: str, sizes: tuple[int, ...], seed: int) -> float:
+        labels, matrices = planted.views(sizes, effect=1, seed=seed)
+        found = run_once(METHODS[name], planted.layers(matrices), len(sizes), Settings())
+        return adjusted_rand(found.labels, labels)
+
+    rows = [
+        {
+            "structure in one cloud": has_structure(planted.cloud(72, seed), seed),
+            "structure, weak": has_structure(planted.views(effect=0.5, seed=seed)[1], seed),
+            "structure, clear": has_structure(planted.views(effect=1, seed=seed)[1], seed),
+            "network helps, hubs drive": helps(0, seed),
+            "network helps, others drive": helps(100, seed),
+            **{
+                f"{name} recovers {sizes}": recovery(name, sizes, seed)
+                for sizes in ((110, 10), (60, 30, 15, 8, 7))
+                for name in ("wsnf", "robust")
+            },
+        }
+        for seed in range(SEED, SEED + 100)
+    ]
+    yield pd.DataFrame(rows).mean().to_frame("mean")
+
+
 if __name__ == "__main__":
     with open_store(sys.argv[1]) as graph:
-        for part in (methods, prediction):
+        for part in (methods, prediction, simulations):
             if part.__name__ in (sys.argv[2:] or [part.__name__]):
                 for result in part(graph):
                     print(result.round(3).to_string(), end="\n\n", flush=True)

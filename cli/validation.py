@@ -88,9 +88,13 @@ def compare(
     from ..graphstore.store import open_store
     from ..study import comparison
     from ..study.parallel import open_workers
-    from ..study.staging import check_target
+    from ..study.staging import SUMMARY, check_target
 
     if out:
+        if (out / SUMMARY).exists():
+            raise typer.BadParameter(
+                f"{out} holds a study; give another folder", param_hint="--out"
+            )
         check_target(out, overwrite=overwrite)
     with (
         nullcontext() if ranking else open_store(store) as graph,

@@ -86,6 +86,8 @@ def _warn(study: Study, table: pd.DataFrame) -> None:
     }
     for trouble, flags in troubles.items():
         if flags.any():
-            log.warning("%s: %s.", trouble, some(table.index[flags]))
+            log.warning(
+                "%s (%d of %d): %s", trouble, flags.sum(), len(flags), some(table.index[flags])
+            )
     if study.summary.get("structure", {}).get("found") is False:
         log.warning("The study found no evidence of distinct subtypes; these are parts of a cloud.")

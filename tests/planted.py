@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from graphs import genes, mirnas, regulations
 from scipy import sparse
 
 from regfuse.analysis.layers import Layer
@@ -56,6 +55,8 @@ def frames(matrices):
 
 
 def write_store(location):
+    from graphs import genes, mirnas, regulations  # benchmarks use this module without tests/
+
     edges = regulations("simulated", zip(*network().nonzero(), strict=True))
     with open_store(location, write=True) as store:
         store.replace([genes(range(GENES)), mirnas(MIRNAS), edges])

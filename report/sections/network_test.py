@@ -81,4 +81,5 @@ def _draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
         axes.set_yticks(range(len(kinds)), [_NAMES[kind] for kind in kinds])
         axes.tick_params(axis="y", length=0)
         axes.margins(x=0.08)
+        axes.locator_params(axis="x", nbins=5)
     return figure

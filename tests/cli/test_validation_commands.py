@@ -47,6 +47,9 @@ def test_clear_subtypes_driven_by_hubs_pass_every_check(cli, files, store, tmp_p
     assert "The network helps here" in report and "agree on 3 subtypes" in report
     assert (out / "figures" / "choice_of_k.svg").exists()
 
+    assert cli("compare", *files, *store, "--out", out, "--overwrite").status == 2
+    assert (out / "subtypes.tsv").exists()
+
 
 def test_one_cloud_is_reported_as_such_and_snf_needs_no_store(cli, tmp_path):
     files = planted.write_files(tmp_path / "in", planted.frames(planted.cloud(80, seed=0)))
