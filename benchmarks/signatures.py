@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from regfuse.analysis.cox import stepwise_cox
+from regfuse.analysis.hazards import stepwise_cox
 from regfuse.analysis.partitions import adjusted_rand
 from regfuse.analysis.patient_groups import group_patients
 from regfuse.analysis.superparamagnetic import spc

@@ -121,7 +121,7 @@ def _survival(patients: pd.DataFrame) -> pd.DataFrame:
 
 def _hazard_ratios(study: Study, covariates: list[str]) -> tuple[pd.DataFrame, list[str]]:
     """Cox models against the first subtype that has an event, and why any is missing."""
-    from ..analysis.cox import cox
+    from ..analysis.hazards import cox
 
     patients, models, notes = followed(study), [], []
     for model, terms in {

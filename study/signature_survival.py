@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from ..analysis.cox import COX_COLUMNS, Selection, stepwise_cox
+from ..analysis.hazards import COX_COLUMNS, Selection, stepwise_cox
 from ..loaders.errors import InputError
 from .cohort import Cohort
 from .outcomes import clinical_column

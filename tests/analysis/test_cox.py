@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from regfuse.analysis.cox import cox, stepwise_cox
 from regfuse.analysis.errors import AnalysisError
+from regfuse.analysis.hazards import cox, stepwise_cox
 
 
 def simulated(seed, patients=150):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from simulated_signature import MODULE, planted, planted_loci
 
-from regfuse.analysis.cox import cox
+from regfuse.analysis.hazards import cox
 from regfuse.analysis.partitions import adjusted_rand
 from regfuse.graphstore.model import EDGE_COLUMNS
 from regfuse.graphstore.store import open_store
