@@ -89,8 +89,7 @@ def check_fusion_memory(patients: int, views: int, free: float) -> None:
     if (needed := 8 * patients**2 * (views + 1)) > free:
         raise AnalysisError(
             f"The similarities of {patients:,} patients need {needed / 1e9:,.1f} GB of memory; "
-            f"{free / 1e9:,.1f} GB is free. Use a larger machine, or subtype a part of the cohort "
-            "and assign the rest with `regfuse predict`."
+            f"{free / 1e9:,.1f} GB is free. Use a larger machine, or fewer patients."
         )
 
 

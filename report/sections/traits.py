@@ -35,7 +35,7 @@ def sections(study: Study) -> list[Section]:
         f"The {noun}s go with the batch column {name} (effect size {effect:.2f}, "
         f"p = {p_value(p)}), so they may be a technical artefact."
         if name in confounded
-        else f"The {noun}s go {'weakly' if p < 0.05 else 'not detectably'} with the batch column "
+        else f"The {noun}s {'go weakly' if p < 0.05 else 'do not go'} with the batch column "
         f"{name} (effect size {effect:.2f}, p = {p_value(p)})."
         for name, effect, p in batches[["trait", "effect", "p"]].head(3).to_numpy()
     ]
