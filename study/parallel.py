@@ -1,5 +1,6 @@
 """Independent tasks on this machine's cores or on a Dask cluster, with the same results."""
 
+import logging
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -66,16 +67,21 @@ def open_workers(scheduler: str | None = None, *, jobs: int | None = None) -> It
         return
     try:
         from distributed import Client
+        from distributed.comm.addressing import get_address_host_port
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise InputError("--scheduler needs Dask: install regfuse[dask].") from None
     try:
+        # A client that is given a malformed address hangs as the program ends.
+        get_address_host_port(scheduler)
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(
             f"No Dask scheduler answers at {scheduler}. Give the address that `dask scheduler` "
             "prints, such as tcp://127.0.0.1:8786."
         ) from None
-    with client:
+    # Dask logs a traceback when it loses its scheduler, and our own error says as much.
+    with silence_logging_cmgr(logging.CRITICAL), client:
         _check_cluster(client, scheduler)
         yield Workers(jobs, client)
 
@@ -131,7 +137,8 @@ def _on_cluster(
         for future in futures:
             yield future.result()
     except (KilledWorker, CancelledError) as error:
-        raise InputError(f"The Dask cluster could not finish the work: {error}") from None
+        reason = getattr(error, "reason", None) or error
+        raise InputError(f"The Dask cluster could not finish the work: {reason}") from None
     finally:
         client.cancel([shared, *futures])
 

@@ -203,20 +203,13 @@ def add_network_test(study: Study, job: Job, ranked: RankedFeatures, networks: i
 
 
 def _network_sentence(p: float, rewired_p: float | None) -> str:
-    if p > 0.05:
-        return (
-            "The network does not measurably help here: the subtypes are not clearly better "
-            f"separated than when random molecules are made its hubs (p = {p:.2g})."
-        )
-    sentence = (
-        "The network helps here: the subtypes are better separated than when random molecules "
-        f"are made its hubs (p = {p:.2g})"
+    verdict, degree = ("helps", "") if p <= 0.05 else ("does not measurably help", "not clearly ")
+    wiring = (
+        "" if rewired_p is None else f"; against rewiring that keeps the hubs, p = {rewired_p:.2g}"
     )
-    if rewired_p is None:
-        return f"{sentence}."
-    link = "and also better" if rewired_p <= 0.05 else "though not clearly better"
     return (
-        f"{sentence}, {link} than with rewired networks that keep the hubs (p = {rewired_p:.2g})."
+        f"The network {verdict} here: the subtypes are {degree}better separated than when random "
+        f"molecules are made its hubs (p = {p:.2g}{wiring})."
     )
 
 

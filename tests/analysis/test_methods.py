@@ -1,5 +1,7 @@
 """The clustering methods, against planted subtypes and their reference implementations."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import planted
@@ -139,3 +141,20 @@ def test_ncis_recovers_planted_gene_and_patient_clusters_from_a_poor_start():
     assert adjusted_rand(starts[1], patients) < 0.4
     fit = factorise(values, rng.dirichlet(np.full(120, 5)), *starts)
     assert adjusted_rand(fit.gene_labels, genes) == adjusted_rand(fit.labels, patients) == 1
+
+
+@given(seeds)
+def test_robust_gives_k_subtypes_whatever_the_order_of_the_patients(seed):
+    matrices, order = planted.cloud(40, seed), np.random.default_rng(seed).permutation(40)
+    found = run("robust", planted.layers(matrices), 2 + seed % 6)
+    again = run("robust", planted.layers([each[order] for each in matrices]), found.k)
+    assert found.k == 2 + seed % 6
+    np.testing.assert_array_equal(again.labels, found.labels[order])
+
+
+def test_the_method_in_the_docs_works():
+    page = (Path(__file__).parents[2] / "docs" / "validation.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
+    labels, matrices = planted.views()
+    [found] = METHODS.pop("tree")(planted.layers(matrices), [3], Settings())
+    np.testing.assert_array_equal(found.labels, labels)

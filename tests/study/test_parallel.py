@@ -85,11 +85,12 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_same_study(run, alone):
     assert len(killed) == 1
 
 
-def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+@pytest.mark.parametrize("scheme", ["tcp", "http"])
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch, scheme):
     pytest.importorskip("distributed")
     monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        address = f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(InputError, match=f"answers at {address}"), open_workers(address):
             pass
