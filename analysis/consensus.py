@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
 
 from .arrays import Floats, Integers
 
@@ -21,6 +19,9 @@ def correlation_distances(values: Floats) -> Floats:
 
 def average_linkage(distances: Floats, ks: Sequence[int]) -> Integers:
     """Labels from 0 (a row for each k) from cutting one average-linkage tree."""
+    from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import squareform
+
     size = len(distances)
     merged = linkage(squareform(distances, checks=False), "average")[:, :2].astype(np.int64)
     labels = np.empty((len(ks), size), dtype=np.int64)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.vq import vq
 
 from .arrays import Floats, Integers
 from .components import principal_components
@@ -114,6 +113,8 @@ def ncis_runs(
 
 def _k_means(points: Floats, k: int, generator: np.random.Generator) -> Integers:
     """A rough start, by greedy k-means++. Unlike SciPy's it allows fewer than k distinct points."""
+    from scipy.cluster.vq import vq
+
     lengths = np.einsum("ij,ij->i", points, points)
     nearest, seeds = np.full(len(points), 4 * lengths.max() + 1), []
     for _ in range(k):
