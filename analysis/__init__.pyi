@@ -1,3 +1,5 @@
+from .clustering import cluster as cluster
+from .clustering import wsnf as wsnf
 from .consistency import functional_consistency as functional_consistency
 from .enrichment import benjamini_hochberg as benjamini_hochberg
 from .enrichment import enrich as enrich
@@ -8,6 +10,7 @@ from .hazards import stepwise_cox as stepwise_cox
 from .imputation import impute as impute
 from .kernel import affinity as affinity
 from .kernel import squared_distances as squared_distances
+from .layers import Clustering as Clustering
 from .layers import Layer as Layer
 from .layers import Settings as Settings
 from .limma import moderated_t as moderated_t
@@ -32,7 +35,5 @@ from .survival import logrank as logrank
 from .survival import permutation_logrank as permutation_logrank
 from .two_way import TwoWayClusters as TwoWayClusters
 from .two_way import ctwc as ctwc
-from .weighted_fusion import Clustering as Clustering
-from .weighted_fusion import wsnf as wsnf
 from .weights import feature_weights as feature_weights
 from .weights import mad as mad

@@ -10,6 +10,15 @@ _FEATURES_AT_ONCE = 2048
 _EPSILON = np.finfo(np.float64).eps
 
 
+def check_pairwise_memory(patients: int, matrices: int, free: float) -> None:
+    """Refuse a cohort if this many patients x patients matrices need more than `free` bytes."""
+    if (needed := 8 * patients**2 * matrices) > free:
+        raise AnalysisError(
+            f"The similarities of {patients:,} patients need {needed / 1e9:,.1f} GB of memory; "
+            f"{free / 1e9:,.1f} GB is free. Use a larger machine, or fewer patients."
+        )
+
+
 def squared_distances(values: Floats, weights: Floats | None = None) -> Floats:
     """``sum_f w_f (x_if - x_jf)^2`` for all pairs of rows of a patients x features array."""
     patients, features = values.shape

@@ -1,4 +1,4 @@
-"""What a clustering method is given. Survival and clinical labels are no part of it."""
+"""What a clustering method is given and returns. Survival and clinical labels have no part."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .arrays import Floats, Integers
+from .errors import AnalysisError
 from .weights import mad
 
 
@@ -62,6 +63,31 @@ class Settings:
     iterations: int = 20
     distance: str = "euclidean"
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.distance not in ("euclidean", "squared"):
+            raise AnalysisError(f"distance must be euclidean or squared; got {self.distance!r}.")
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """Subtypes, and what they were found from.
+
+    Attributes
+    ----------
+    labels : (patients,), numbered by size from 1.
+    similarity : (patients, patients).
+    weights : for each view, the weights of its features, which sum to 1.
+    """
+
+    labels: Integers
+    similarity: Floats
+    weights: list[Floats]
+
+    @property
+    def k(self) -> int:
+        """The number of subtypes."""
+        return int(self.labels.max())
 
 
 def cohort_size(layers: Sequence[Layer]) -> int:

@@ -9,15 +9,15 @@ import numpy as np
 from .arrays import Floats
 from .consensus import average_linkage, co_assignment, consensus_matrices, correlation_distances
 from .errors import AnalysisError
-from .kernel import squared_distances
-from .layers import Layer, Settings, cohort_size
+from .fusion import fuse
+from .kernel import affinity, check_pairwise_memory, squared_distances
+from .layers import Clustering, Layer, Settings, cohort_size
 from .ncis import STARTS, ncis_runs
 from .nemo import nemo_similarity
 from .partitions import numbered_by_size
 from .ranking import pagerank
 from .robust import rank_similarity, soft_spectral_labels, tempered_weights
 from .spectral import check_k, discretise, spectrum
-from .weighted_fusion import Clustering, fuse_distances
 from .weights import feature_weights
 
 Layers = Sequence[Layer]
@@ -55,6 +55,10 @@ class Method:
         if not self.partial and any(len(layer.patients) < size for layer in layers):
             raise AnalysisError(f"{self.title} needs every view of every patient; NEMO does not.")
         return self.function(layers, ks, settings)
+
+    def check_memory(self, patients: int, views: int, free: float) -> None:
+        """Refuse a cohort that needs more than `free` bytes."""
+        check_pairwise_memory(patients, views + 1 + self.matrices, free)
 
 
 METHODS: dict[str, Method] = {}
@@ -182,15 +186,18 @@ def _equal_weights(layers: Layers) -> list[Floats]:
 def _fused(
     layers: Layers, weights: list[Floats], ks: Sequence[int], settings: Settings
 ) -> list[Clustering]:
-    similarity = fuse_distances(
-        [
-            squared_distances(layer.values, each)
-            for layer, each in zip(layers, weights, strict=True)
-        ],
-        neighbours=settings.neighbours,
-        mu=settings.mu,
-        iterations=settings.iterations,
-        distance=settings.distance,
+    affinities = []
+    for number, (layer, each) in enumerate(zip(layers, weights, strict=True), 1):
+        matrix = squared_distances(layer.values, each)
+        if not matrix.any():
+            raise AnalysisError(f"View {number} is the same in every patient; leave it out.")
+        if settings.distance == "euclidean":
+            np.sqrt(matrix, out=matrix)
+        affinities.append(
+            affinity(matrix, neighbours=settings.neighbours, mu=settings.mu, out=matrix)
+        )
+    similarity = fuse(
+        affinities, neighbours=settings.neighbours, iterations=settings.iterations, overwrite=True
     )
     return _spectral(similarity, weights, ks)
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.arrays import Integers
+from ..analysis.clustering import widest_gap
 from ..analysis.layers import Settings
 from ..analysis.methods import METHODS, method_named
 from ..analysis.partitions import adjusted_rand
@@ -23,7 +24,7 @@ from .outcomes import clinical_column, compare_survival
 from .parallel import ALL_CORES, Workers
 from .results import Study
 from .subtyping import network_ranks
-from .validation import Job, check_counts, cohort_layers, score_ks, widest_gap
+from .validation import Job, check_counts, cohort_layers, score_ks
 
 log = logging.getLogger(__name__)
 

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..analysis.kernel import affinity, squared_distances
+from ..analysis.kernel import affinity, check_pairwise_memory, squared_distances
 from ..analysis.partitions import silhouette
 from ..analysis.patient_groups import group_patients
 from ..analysis.superparamagnetic import Hierarchy
 from ..analysis.two_way import z_scores
-from ..analysis.weighted_fusion import check_fusion_memory
 from ..graphstore.model import ALL_EDGES, EdgeFilter
 from ..graphstore.store import Store
 from ..loaders.errors import InputError
@@ -82,7 +81,7 @@ def signature(
     """
     if "mirna" not in cohort.views or len(cohort.views["mirna"].values) < len(cohort.patients):
         raise InputError("A signature needs every patient's miRNA expression: give --mirna.")
-    check_fusion_memory(len(cohort.patients), 0, free_memory())
+    check_pairwise_memory(len(cohort.patients), 1, free_memory())
     # Mistakes in these show before the search.
     for name in [*covariates, *filter(None, [batch])]:
         clinical_column(cohort, name)

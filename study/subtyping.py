@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..analysis.layers import Settings
+from ..analysis.clustering import widest_gap
+from ..analysis.layers import Clustering, Settings
 from ..analysis.methods import method_named
 from ..analysis.network_benefit import NETWORKS
 from ..analysis.partitions import silhouette
 from ..analysis.spectral import candidate_ks, check_k
-from ..analysis.weighted_fusion import Clustering
 from ..graphstore.model import ALL_EDGES, EdgeFilter
 from ..graphstore.store import Store
 from ..loaders.errors import InputError
@@ -31,7 +31,6 @@ from .validation import (
     check_counts,
     cohort_layers,
     score_ks,
-    widest_gap,
 )
 
 log = logging.getLogger(__name__)
@@ -65,7 +64,7 @@ def subtype(
     Parameters
     ----------
     k : the number of subtypes; by default the one from 2 to 8 with the widest eigengap.
-    method : a name in `regfuse.analysis.methods.METHODS`.
+    method : a name in `regfuse.analysis.METHODS`.
     ranking : a file of ranks, in place of those from the store.
     beta, neighbours, mu, iterations, distance : as in `regfuse.analysis.wsnf`.
     resamples : reruns on 80% of the patients; by default 20, or 10 above 2,000 patients.

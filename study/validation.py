@@ -10,18 +10,17 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.arrays import Floats, Integers
+from ..analysis.clustering import own_eigengaps
 from ..analysis.errors import AnalysisError
 from ..analysis.kernel import squared_distances
-from ..analysis.layers import Layer, Settings, cohort_size
+from ..analysis.layers import Clustering, Layer, Settings, cohort_size
 from ..analysis.methods import Method
 from ..analysis.network_benefit import NETWORKS, against_null, rewired, run_once, shuffled
 from ..analysis.partitions import adjusted_rand, silhouette
-from ..analysis.spectral import eigengaps
 from ..analysis.stability import DRAWS, FOLDS, agreement, resample, stability
 from ..analysis.structure import CLOUDS, structure_test
 from ..analysis.survival import logrank
 from ..analysis.tasks import Mapper, task_seeds
-from ..analysis.weighted_fusion import Clustering, check_fusion_memory
 from ..loaders.memory import free_memory
 from .cohort import Cohort
 from .network import RankedFeatures
@@ -47,8 +46,7 @@ class Job:
 
     def run(self, ks: Sequence[int]) -> list[Clustering]:
         """The whole cohort's clustering for each k."""
-        matrices = len(self.layers) + self.method.matrices
-        check_fusion_memory(cohort_size(self.layers), matrices, free_memory())
+        self.method.check_memory(cohort_size(self.layers), len(self.layers), free_memory())
         return self.method(self.layers, ks, self.settings)
 
     def reruns(self, ks: Sequence[int], draws: int | None) -> Integers | None:
@@ -97,26 +95,10 @@ def cohort_layers(cohort: Cohort, ranked: RankedFeatures | None, *, links: bool)
     return layers
 
 
-def _eigengaps(ks: Sequence[int], found: list[Clustering]) -> Floats:
-    """Each k's eigengap in its own similarity, which most methods share between all k."""
-    if all(each.similarity is found[0].similarity for each in found):
-        return eigengaps(found[0].similarity, ks)
-    return np.array([eigengaps(each.similarity, [k])[0] for each, k in zip(found, ks, strict=True)])
-
-
-def widest_gap(ks: Sequence[int], found: list[Clustering]) -> int:
-    """The k with the widest eigengap.
-
-    A consensus matrix has a gap of 1 at every k on which its runs agree; the finest of those wins.
-    """
-    gaps = _eigengaps(ks, found)
-    return ks[np.flatnonzero(gaps >= min(gaps.max(), 0.98))[-1]]
-
-
 def score_ks(ks: Sequence[int], found: list[Clustering], reruns: Integers | None) -> pd.DataFrame:
     """The table `k eigengap silhouette`, and `stability` where there are reruns."""
     widths = [silhouette(each.similarity, each.labels).mean() for each in found]
-    table = pd.DataFrame({"k": ks, "eigengap": _eigengaps(ks, found), "silhouette": widths})
+    table = pd.DataFrame({"k": ks, "eigengap": own_eigengaps(ks, found), "silhouette": widths})
     if reruns is not None:
         pairs = zip(found, reruns, strict=True)
         table["stability"] = [agreement(each.labels, runs).mean() for each, runs in pairs]

@@ -10,8 +10,8 @@ import planted
 import pytest
 
 from regfuse.analysis import adjusted_rand
+from regfuse.analysis.layers import Clustering
 from regfuse.analysis.methods import METHODS, method
-from regfuse.analysis.weighted_fusion import Clustering
 
 LABELS, MATRICES = planted.views(drivers=slice(0, planted.HUBS), effect=2.5)
 
