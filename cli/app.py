@@ -50,6 +50,6 @@ def main(args: list[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     try:
         app(args, prog_name="regfuse")
-    except (AnalysisError, InputError, StoreError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+    except (AnalysisError, InputError, StoreError, OSError, MemoryError) as error:
+        print(f"Error: {str(error) or 'out of memory'}", file=sys.stderr)
         sys.exit(2)

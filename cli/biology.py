@@ -8,25 +8,23 @@ import typer
 from .options import (
     ANALYSE,
     SHARE,
-    EvidenceOption,
     FormatOption,
-    MinSourcesOption,
     OverwriteOption,
-    SourceOption,
     StoreOption,
     StudyArgument,
-    edge_filter,
 )
 from .output import Format, print_table
 
 if TYPE_CHECKING:
     from ..graphstore.model import EdgeFilter
     from ..study.results import Study
+from .options import GraphOptions, expand_options
 
 app = typer.Typer()
 
 
 @app.command(rich_help_panel=ANALYSE)
+@expand_options
 def characterize(
     folder: StudyArgument,
     gmt: Annotated[
@@ -39,22 +37,19 @@ def characterize(
         typer.Option("--no-normals", help="Compare with the other subtypes, not with normals."),
     ] = False,
     format: FormatOption = Format.TABLE,
-    store: StoreOption = None,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """Find each subtype's changed genes, pathways and key regulators, and renew the report."""
-    from ..graphstore.store import open_store
     from ..report.page import write_study
     from ..study import characterization
     from ..study.folder import read_study
 
     study = read_study(folder)
-    edges = _edges(study, source, evidence, min_sources)
-    with open_store(store) as graph:
+    edges = _edges(study, graph)
+    with graph.open() as store:
         study = characterization.characterize(
-            study, graph, gmt=gmt, edges=edges, fdr=fdr, top=top, use_normals=not no_normals
+            study, store, gmt=gmt, edges=edges, fdr=fdr, top=top, use_normals=not no_normals
         )
     write_study(study, folder, overwrite=True)
     print_table(characterization.subtype_profiles(study), format)
@@ -62,6 +57,7 @@ def characterize(
 
 
 @app.command(rich_help_panel=ANALYSE)
+@expand_options
 def explore(
     folder: StudyArgument,
     molecule: Annotated[str, typer.Argument(metavar="MOLECULE", help="Such as BCL11A or miR-21.")],
@@ -77,22 +73,19 @@ def explore(
     ] = None,
     overwrite: OverwriteOption = False,
     format: FormatOption = Format.TABLE,
-    store: StoreOption = None,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """Show a molecule's regulators and targets, and how they behave in each subtype."""
-    from ..graphstore.store import open_store
     from ..report.neighbourhood import write_neighbourhood
     from ..study import exploration
     from ..study.folder import read_study
 
     study = read_study(folder)
-    edges = _edges(study, source, evidence, min_sources)
-    with open_store(store) as graph:
+    edges = _edges(study, graph)
+    with graph.open() as store:
         found = exploration.explore(
-            study, graph, molecule, depth=depth, interactions=interactions, edges=edges
+            study, store, molecule, depth=depth, interactions=interactions, edges=edges
         )
     files = write_neighbourhood(
         study, found, out or folder / "explore", overwrite=overwrite or out is None
@@ -145,12 +138,9 @@ def unpublish(
     typer.echo(f"Removed {name!r}.", err=True)
 
 
-def _edges(
-    study: "Study", source: list[str] | None, evidence: list[str] | None, min_sources: int
-) -> "EdgeFilter":
+def _edges(study: "Study", graph: GraphOptions) -> "EdgeFilter":
     """The edge options, or the study's own where none is given."""
+    from ..graphstore.model import ALL_EDGES
     from ..study.characterization import recorded_edges
 
-    if source or evidence or min_sources > 1:
-        return edge_filter(source, evidence, min_sources)
-    return recorded_edges(study)
+    return recorded_edges(study) if graph.edges == ALL_EDGES else graph.edges

@@ -1,15 +1,6 @@
-"""The options that describe a cohort's files, declared once for every command that reads one.
+"""The options that describe a cohort's files, declared once for every command that reads one."""
 
-@app.command()
-@expand_options
-def subtype(cohort: CohortOptions, out: OutOption) -> None:
-    cohort.read()
-"""
-
-import functools
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -144,28 +135,3 @@ class CohortOptions(MatrixOptions):
             time_unit=self.time_unit,
             **self._layout(),
         )
-
-
-def expand_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the fields of each dataclass parameter, and hand the command the dataclass."""
-    own = inspect.signature(command).parameters
-    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
-    parameters = [
-        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for name in own
-        for parameter in (
-            inspect.signature(groups[name]).parameters.values() if name in groups else [own[name]]
-        )
-    ]
-
-    @functools.wraps(command)
-    def expanded(**values: Any) -> None:
-        built = {
-            name: group(**{field.name: values.pop(field.name) for field in fields(group)})
-            for name, group in groups.items()
-        }
-        command(**values, **built)
-
-    vars(expanded)["__signature__"] = inspect.Signature(parameters)
-    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return expanded

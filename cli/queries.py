@@ -9,12 +9,10 @@ from typer import Argument, BadParameter, Option
 
 from .options import (
     ASK,
-    EvidenceOption,
     FormatOption,
-    MinSourcesOption,
-    SourceOption,
+    GraphOptions,
     StoreOption,
-    edge_filter,
+    expand_options,
 )
 from .output import Format, print_table
 
@@ -66,63 +64,55 @@ def _parameter(word: str) -> tuple[str, Any]:
 
 
 @app.command(rich_help_panel=ASK)
+@expand_options
 def targets(
     molecule: Molecule,
     kind: KindOption = None,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
-    store: StoreOption = None,
     format: FormatOption = Format.TABLE,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """What a molecule regulates."""
-    from ..graphstore.store import open_store
     from ..study import queries
 
-    edges = edge_filter(source, evidence, min_sources)
-    with open_store(store) as graph:
-        print_table(queries.targets(graph, molecule, kind=kind, edges=edges), format)
+    with graph.open() as store:
+        print_table(queries.targets(store, molecule, kind=kind, edges=graph.edges), format)
 
 
 @app.command(rich_help_panel=ASK)
+@expand_options
 def regulators(
     molecule: Molecule,
     kind: KindOption = None,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
-    store: StoreOption = None,
     format: FormatOption = Format.TABLE,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """What regulates a molecule."""
-    from ..graphstore.store import open_store
     from ..study import queries
 
-    edges = edge_filter(source, evidence, min_sources)
-    with open_store(store) as graph:
-        print_table(queries.regulators(graph, molecule, kind=kind, edges=edges), format)
+    with graph.open() as store:
+        print_table(queries.regulators(store, molecule, kind=kind, edges=graph.edges), format)
 
 
 @app.command(rich_help_panel=ASK)
+@expand_options
 def evidence(
     first: Molecule,
     second: Molecule,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
-    store: StoreOption = None,
     format: FormatOption = Format.TABLE,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """Every source and publication for a pair of molecules."""
-    from ..graphstore.store import open_store
     from ..study import queries
 
-    edges = edge_filter(source, evidence, min_sources)
-    with open_store(store) as graph:
-        print_table(queries.evidence(graph, first, second, edges=edges), format)
+    with graph.open() as store:
+        print_table(queries.evidence(store, first, second, edges=graph.edges), format)
 
 
 @app.command(rich_help_panel=ASK)
+@expand_options
 def paths(
     start: Molecule,
     end: Molecule,
@@ -132,44 +122,40 @@ def paths(
     ] = False,
     limit: LimitOption = 100,
     timeout: TimeoutOption = 60,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
-    store: StoreOption = None,
     format: FormatOption = Format.TABLE,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """Paths of regulation from one molecule to another, the shortest first."""
-    from ..graphstore.store import open_store
     from ..study import routes
 
-    with open_store(store) as graph:
+    with graph.open() as store:
         table = routes.paths(
-            graph,
+            store,
             start,
             end,
             max_length=max_length,
             interactions=interactions,
             limit=limit,
             timeout=timeout,
-            edges=edge_filter(source, evidence, min_sources),
+            edges=graph.edges,
         )
     print_table(table.drop(columns="ids") if format is Format.TABLE else table, format)
 
 
 @app.command(rich_help_panel=ASK)
+@expand_options
 def loops(
     molecule: Annotated[str | None, Argument(help=f"{_ANY_NAME} Without one, all loops.")] = None,
     limit: LimitOption = 10_000,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
-    store: StoreOption = None,
     format: FormatOption = Format.TABLE,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """miRNA-TF feedback loops and miRNA-TF-gene feed-forward loops."""
-    from ..graphstore.store import open_store
     from ..study import routes
 
-    edges = edge_filter(source, evidence, min_sources)
-    with open_store(store) as graph:
-        print_table(routes.loops(graph, molecule, limit=limit, edges=edges), format, limit=_SHOWN)
+    with graph.open() as store:
+        print_table(
+            routes.loops(store, molecule, limit=limit, edges=graph.edges), format, limit=_SHOWN
+        )

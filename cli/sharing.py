@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from .options import SHARE, EvidenceOption, MinSourcesOption, SourceOption, StoreOption, edge_filter
+from .options import (
+    SHARE,
+    GraphOptions,
+    StoreOption,
+    expand_options,
+)
 
 if TYPE_CHECKING:
     from ..graphstore.server import Running
@@ -122,6 +127,7 @@ def browser(
 
 
 @app.command(rich_help_panel=SHARE)
+@expand_options
 def export(
     out: Annotated[Path, Option(metavar="FILE", help="A .graphml or .tsv file to write.")],
     molecules: Annotated[
@@ -129,18 +135,14 @@ def export(
     ] = None,
     depth: Annotated[int, Option(min=0, help="Add the molecules this many edges away.")] = 1,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file.")] = False,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
-    store: StoreOption = None,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """Write a subnetwork, or the whole graph, for Cytoscape."""
-    from ..graphstore.store import open_store
     from ..study.export import check_export_path, subnetwork
 
     check_export_path(out, overwrite=overwrite)
-    edges = edge_filter(source, evidence, min_sources)
-    with open_store(store) as graph:
-        network = subnetwork(graph, molecules or (), depth=depth, edges=edges)
+    with graph.open() as store:
+        network = subnetwork(store, molecules or (), depth=depth, edges=graph.edges)
     network.write(out, overwrite=overwrite)
     print(f"Wrote {len(network.nodes):,} molecules and {len(network.edges):,} edges to {out}.")

@@ -5,19 +5,16 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from .cohort_options import CohortOptions, expand_options
+from .cohort_options import CohortOptions
 from .options import (
     ANALYSE,
     BatchOption,
     CovariateOption,
-    EvidenceOption,
-    MinSourcesOption,
+    GraphOptions,
     OutOption,
     OverwriteOption,
     SeedOption,
-    SourceOption,
-    StoreOption,
-    edge_filter,
+    expand_options,
 )
 from .output import Format, print_study, print_table
 
@@ -58,27 +55,23 @@ def signature(
     batch: BatchOption = None,
     overwrite: OverwriteOption = False,
     seed: SeedOption = 0,
-    store: StoreOption = None,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """Find a miRNA signature by coupled two-way clustering, and divide the patients by it."""
     if "mirna" not in files.views:
         raise typer.BadParameter("a signature needs miRNA expression", param_hint="--mirna")
 
-    from ..graphstore.store import open_store
     from ..report.page import write_study
     from ..report.signature_words import cluster_members, findings, short_names, steadiness
     from ..study import signatures
     from ..study.staging import check_target
 
     check_target(out, overwrite=overwrite)
-    edges = edge_filter(source, evidence, min_sources)
-    with open_store(store) as graph:
+    with graph.open() as store:
         study = signatures.signature(
             files.read(),
-            graph,
+            store,
             cluster=cluster,
             min_size=min_size,
             depth=depth,
@@ -90,7 +83,7 @@ def signature(
             batch=batch,
             target_r=target_r,
             gmt=gmt,
-            edges=edges,
+            edges=graph.edges,
             seed=seed,
         )
     write_study(study, out, overwrite=overwrite)

@@ -4,24 +4,25 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from .cohort_options import CohortOptions, expand_options
+from .cohort_options import CohortOptions
 from .options import (
     ANALYSE,
     ASK,
+    CHECKS,
     BatchOption,
     CovariateOption,
-    EvidenceOption,
     FormatOption,
-    MinSourcesOption,
+    GraphOptions,
+    JobsOption,
     OutOption,
     OverwriteOption,
+    RankingOption,
+    ResamplesOption,
+    SchedulerOption,
     SeedOption,
-    SourceOption,
-    StoreOption,
-    edge_filter,
+    expand_options,
 )
 from .output import Format, print_study, print_table
-from .validation import CHECKS, JobsOption, RankingOption, ResamplesOption, SchedulerOption
 
 app = typer.Typer()
 
@@ -65,35 +66,31 @@ def subtype(
     ] = False,
     overwrite: OverwriteOption = False,
     seed: SeedOption = 0,
-    store: StoreOption = None,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """Find a cohort's subtypes, test them, and write a study folder with its report."""
     from contextlib import nullcontext
 
     from ..analysis.methods import method_named
-    from ..graphstore.store import open_store
     from ..report.page import write_study
     from ..study import subtyping
     from ..study.parallel import open_workers
     from ..study.staging import check_target
 
     check_target(out, overwrite=overwrite)
-    edges = edge_filter(source, evidence, min_sources)
     partial = method_named(method).partial
     with (
-        nullcontext() if ranking and not store else open_store(store) as graph,
+        nullcontext() if ranking and not graph.store else graph.open() as store,
         open_workers(scheduler, jobs=jobs) as workers,
     ):
         study = subtyping.subtype(
             files.read(partial=partial),
-            graph,
+            store,
             k=k,
             method=method,
             ranking=ranking,
-            edges=edges,
+            edges=graph.edges,
             beta=beta,
             neighbours=neighbours,
             mu=mu,
@@ -116,16 +113,12 @@ def subtype(
 def rank(
     files: CohortOptions,
     format: FormatOption = Format.TABLE,
-    store: StoreOption = None,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """Rank the whole network, or a cohort's subgraph, by PageRank."""
-    from ..graphstore.store import open_store
     from ..study import network
 
-    edges = edge_filter(source, evidence, min_sources)
-    with open_store(store) as graph:
-        table = network.rank(graph, files.read() if files.views else None, edges=edges)
+    with graph.open() as store:
+        table = network.rank(store, files.read() if files.views else None, edges=graph.edges)
     print_table(table, format, limit=30)

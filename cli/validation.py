@@ -6,46 +6,23 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from .cohort_options import CohortOptions, MatrixOptions, expand_options
+from .cohort_options import CohortOptions, MatrixOptions
 from .options import (
     ANALYSE,
-    EvidenceOption,
     FormatOption,
-    MinSourcesOption,
+    GraphOptions,
+    JobsOption,
     OverwriteOption,
+    RankingOption,
+    ResamplesOption,
+    SchedulerOption,
     SeedOption,
-    SourceOption,
-    StoreOption,
     StudyArgument,
-    edge_filter,
+    expand_options,
 )
 from .output import Format, print_table
 
 app = typer.Typer()
-
-CHECKS = "Resampling"
-RankingOption = Annotated[
-    Path | None,
-    Option(
-        metavar="FILE", help="Ranks (name, rank) in place of the store's.", rich_help_panel="Method"
-    ),
-]
-ResamplesOption = Annotated[
-    int | None,
-    Option(
-        min=0,
-        help="Reruns on 80% of the patients: 20, or 10 above 2,000 patients. 0 skips them.",
-        rich_help_panel=CHECKS,
-    ),
-]
-SchedulerOption = Annotated[
-    str | None,
-    Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.", rich_help_panel=CHECKS),
-]
-JobsOption = Annotated[
-    int | None,
-    Option(min=1, help="Reruns at a time; by default one for each core.", rich_help_panel=CHECKS),
-]
 
 
 @app.command(rich_help_panel=ANALYSE)
@@ -77,15 +54,12 @@ def compare(
     scheduler: SchedulerOption = None,
     jobs: JobsOption = None,
     seed: SeedOption = 0,
-    store: StoreOption = None,
-    source: SourceOption = None,
-    evidence: EvidenceOption = None,
-    min_sources: MinSourcesOption = 1,
+    *,
+    graph: GraphOptions,
 ) -> None:
     """Run NCIS, consensus clustering, SNF, WSNF, NEMO and robust on one cohort, side by side."""
     from contextlib import nullcontext
 
-    from ..graphstore.store import open_store
     from ..study import comparison
     from ..study.parallel import open_workers
     from ..study.staging import SUMMARY, check_target
@@ -97,17 +71,17 @@ def compare(
             )
         check_target(out, overwrite=overwrite)
     with (
-        nullcontext() if ranking else open_store(store) as graph,
+        nullcontext() if ranking else graph.open() as store,
         open_workers(scheduler, jobs=jobs) as workers,
     ):
         table = comparison.compare(
             files.read(),
-            graph,
+            store,
             ks=k or (),
             methods=method or (),
             against=against,
             ranking=ranking,
-            edges=edge_filter(source, evidence, min_sources),
+            edges=graph.edges,
             resamples=resamples,
             seed=seed,
             workers=workers,

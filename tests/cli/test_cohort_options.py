@@ -2,7 +2,8 @@ import pytest
 import typer
 from cohort_files import saved, simulated_clinical, simulated_matrix
 
-from regfuse.cli.cohort_options import CohortOptions, expand_options
+from regfuse.cli.cohort_options import CohortOptions
+from regfuse.cli.options import expand_options
 
 
 def parse(*words):
