@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, gmres
+from scipy.sparse.linalg import gmres
 
 from .arrays import Floats
 from .errors import AnalysisError
@@ -31,7 +31,7 @@ def pagerank(
     if start.shape != (n,) or not (start >= 0).all() or not start.any():
         raise AnalysisError(f"restart must hold {n} non-negative numbers, not all zero.")
     share = damping / np.maximum(regulators, 1)
-    system = LinearOperator((n, n), lambda rank: rank - edges @ (share * rank), dtype=np.float64)
+    system = sparse.eye_array(n, format="csr") - edges @ sparse.diags_array(share)
     rank, _ = gmres(system, start, rtol=1e-13, restart=40, maxiter=100)
     rank = np.maximum(rank, 0)
     return rank / rank.sum()

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.sparse import diags_array
+from scipy.sparse.linalg import aslinearoperator, eigsh
 
 from .arrays import Floats, Integers
 from .errors import AnalysisError
@@ -23,7 +24,8 @@ def spectrum(similarity: Floats, count: int) -> tuple[Floats, Floats]:
     if n <= max(_DENSE, 10 * count):
         values, vectors = np.linalg.eigh(similarity * scale * scale[:, None])
     else:
-        operator = LinearOperator((n, n), lambda x: scale * (similarity @ (scale * x)), dtype=float)
+        scaling = aslinearoperator(diags_array(scale))
+        operator = scaling @ aslinearoperator(similarity) @ scaling
         start = np.random.default_rng(0).standard_normal(n)
         values, vectors = eigsh(operator, count, which="LA", v0=start, ncv=max(30, 3 * count))
     return values[::-1][:count], vectors[:, ::-1][:, :count]

@@ -130,8 +130,9 @@ def _risk_sets(
 def _batch(
     codes: Integers, risk_sets: list[Integers], threshold: float, seed: int, span: tuple[int, int]
 ) -> int:
-    start, count = span
-    return _count_extreme(codes, *risk_sets, threshold, count, np.random.default_rng([seed, start]))
+    (start, count), (at_risk, deaths) = span, risk_sets
+    rng = np.random.default_rng([seed, start])
+    return _count_extreme(codes, at_risk, deaths, threshold, count, rng)
 
 
 @njit(cache=True, nogil=True)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import current_thread, main_thread
 
-import numba
+from numba.core import config
 
 # A thread pays for its start from about this many matrix cells.
 _CELLS_PER_THREAD = 100_000
@@ -18,7 +18,7 @@ Team = Callable[..., None]
 @contextmanager
 def team(cells: int) -> Iterator[Team]:
     """Threads for a job of this size: up to NUMBA_NUM_THREADS, but one inside another's worker."""
-    most = vars(numba.config)["NUMBA_NUM_THREADS"] if current_thread() is main_thread() else 1
+    most = vars(config)["NUMBA_NUM_THREADS"] if current_thread() is main_thread() else 1
     threads = max(1, min(most, cells // _CELLS_PER_THREAD))
     with ThreadPoolExecutor(threads) as pool:
 

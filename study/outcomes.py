@@ -132,7 +132,7 @@ def _hazard_ratios(study: Study, covariates: list[str]) -> tuple[pd.DataFrame, l
         cases = patients.join(extra).dropna()
         # A subtype without events has a ratio of zero, and no bearing on the others' ratios.
         has_events = cases.groupby("subtype")["event"].transform("any").to_numpy(dtype=bool)
-        for subtype in sorted(set(cases.loc[~has_events, "subtype"])):
+        for subtype in sorted(set(cases["subtype"][~has_events])):
             notes.append(f"Group {subtype} has no event, and so no {model} hazard ratio.")
         cases = cases.loc[has_events].astype({"subtype": "category"})
         if cases["subtype"].nunique() < 2:

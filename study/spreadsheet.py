@@ -5,8 +5,9 @@ from typing import TextIO
 
 import pandas as pd
 
+_FORMULA = r"\s*[=+\-@]|[\t\r]"
 # A lone sign (a strand) and a plain number are harmless, and stay as they are.
-_FORMULA = r"^(?![+-]$|[+-]?\d*\.?\d+(?:[eE][+-]?\d+)?$)(\s*[=+\-@]|[\t\r])"
+_HARMLESS = r"[+-](\d*\.?\d+([eE][+-]?\d+)?)?"
 
 
 def write_tsv(table: pd.DataFrame, target: Path | TextIO) -> None:
@@ -20,4 +21,6 @@ def write_tsv(table: pd.DataFrame, target: Path | TextIO) -> None:
 
 
 def _as_text(cells: pd.Series) -> pd.Series:
-    return cells.astype("string[python]").str.replace(_FORMULA, r"'\1", regex=True)
+    text = cells.astype("string[pyarrow]").fillna("")
+    risky = text.str.match(f"(?:{_FORMULA})") & ~text.str.fullmatch(_HARMLESS)
+    return text.mask(risky, "'" + text) if risky.any() else text
