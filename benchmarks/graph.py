@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
@@ -31,7 +31,7 @@ def run(folder: Path) -> Iterator[Row]:
         with open_store(address, write=True) as remote:
             embedded.copy_to(remote)  # also warms the server, for both writers
             yield from _reading(remote, "Neo4j", ids)
-            yield _writing(embedded, remote)
+            yield from _writing(embedded, remote)
 
 
 @contextmanager
@@ -54,42 +54,41 @@ def _reading(store: Store, engine: str, ids: Iterable[str]) -> Iterator[Row]:
     yield Row(f"Subgraph of luad, {engine}", best_of(lambda: store.subgraph(ids), 5))
 
 
-def _writing(embedded: Store, remote: Store) -> Row:
-    """The same edges between the same nodes. py2neo's rows are made before its clock starts."""
+def _writing(embedded: Store, remote: Store) -> Iterator[Row]:
+    """The same edges between the same nodes, from the same tables, with empty values left out."""
     from py2neo import Graph
     from py2neo.bulk import create_relationships
 
     tables = {element: embedded.engine.table(element) for element in _EDGES}
-    rows = {
-        element.name: [
-            (
-                row.pop("tail"),
-                {k: v for k, v in row.items() if v is not None and k != "head"},
-                row["head"],
-            )
-            for row in table.to_pylist()
-        ]
-        for element, table in tables.items()
-    }
     peer = Graph(remote.name, auth=("neo4j", os.environ["NEO4J_PASSWORD"]))
     key = ("Regfuse", "id")
 
-    def with_py2neo() -> None:
-        for name, edges in rows.items():
-            for start in range(0, len(edges), _PY2NEO_BATCH):
-                create_relationships(
-                    peer.auto(), edges[start : start + _PY2NEO_BATCH], name, key, key
-                )
+    def send(transaction: Callable[[], object]) -> None:
+        for element, table in tables.items():
+            for batch in table.to_batches(_PY2NEO_BATCH):
+                rows = ({k: v for k, v in r.items() if v is not None} for r in batch.to_pylist())
+                edges = [(row.pop("tail"), row, row.pop("head")) for row in rows]
+                create_relationships(transaction(), edges, element.name, key, key)
 
-    def with_regfuse() -> None:
+    def py2neo_at_once() -> None:
+        transaction = peer.begin()
+        send(lambda: transaction)
+        peer.commit(transaction)
+
+    def regfuse_at_once() -> None:
         with remote.engine.transaction() as graph:
             for element, table in tables.items():
                 graph.swap_relationships(element, [], table)
 
-    total, times = sum(map(len, tables.values())), []
-    edges = "MATCH ()-[e:REGULATES|INTERACTS_WITH]->()"
-    for write in (with_regfuse, with_py2neo):
-        remote.query(f"{edges} CALL (e) {{ DELETE e }} IN TRANSACTIONS OF 50000 ROWS", timeout=600)
-        times.append(best_of(write, 1))
+    total = sum(map(len, tables.values()))
+
+    def timed(write: Callable[[], None]) -> float:
+        edges = "MATCH ()-[e:REGULATES|INTERACTS_WITH]->()"
+        remote.query(f"{edges} CALL (e) {{ DELETE e }} IN TRANSACTIONS OF 20000 ROWS", timeout=600)
+        seconds = best_of(write, 1)
         assert remote.query(f"{edges} RETURN count(*)").iloc[0, 0] == total
-    return Row(f"Write {total:,} edges to Neo4j", times[0], "py2neo bulk", times[1])
+        return seconds
+
+    task, seconds = f"Write {total:,} edges to Neo4j, all or nothing", timed(regfuse_at_once)
+    yield Row(task, seconds, "py2neo bulk, one transaction", timed(py2neo_at_once))
+    yield Row(task, seconds, "py2neo bulk, a commit per batch", timed(lambda: send(peer.auto)))

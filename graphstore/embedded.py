@@ -10,6 +10,7 @@ import math
 import os
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -19,18 +20,17 @@ from typing import Any
 
 import ladybug
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from . import schema
 from .engine import READ_ONLY, Engine, Parameters, Rows, Transaction, limited, timed_out
 from .errors import StoreError, first_line
-from .schema import Element
+from .schema import Element, pc
+from .tables import encoded
 
 log = logging.getLogger(__name__)
 
 GRAPH_FILE = "graph.lbug"
-# The limit of both the file and the buffers. Ladybug reserves that much address space, and its
-# default of 8 TB fails under a cluster's ulimit -v.
+# Ladybug reserves this much address space; its default of 8 TB fails under a cluster's ulimit -v.
 _MAX_BYTES = 2**32
 _FOR_EACH_ID, _FEW_IDS = "UNWIND $ids AS id\n", 32
 _TYPES = {
@@ -49,9 +49,10 @@ class _Database(Transaction):
         self._store = store
         try:
             self._database = ladybug.Database(
-                file, read_only=not write, max_db_size=_MAX_BYTES, buffer_pool_size=_MAX_BYTES
+                file, read_only=not write, max_db_size=_MAX_BYTES, buffer_pool_size=_buffers(write)
             )
-            self._connection = ladybug.Connection(self._database)
+            # A second thread makes COPY no faster, and costs a tenth more memory.
+            self._connection = ladybug.Connection(self._database, num_threads=1 if write else 0)
         except RuntimeError as error:
             raise StoreError(f"Cannot open the store at {store}: {first_line(error)}") from None
         if new:
@@ -108,8 +109,9 @@ class _Database(Transaction):
         leaving = pc.is_in(rows[element.owner], pa.array(owners, schema.TEXT))
         if not len(new) and not pc.any(leaving).as_py():
             return
-        rows = rows.filter(pc.invert(leaving))
-        rows = pa.concat_tables([rows, new], promote_options="permissive")
+        rows = _encoded(rows.filter(pc.invert(leaving)))
+        rows = pa.concat_tables([rows, _encoded(new)], promote_options="permissive")
+        pa.default_memory_pool().release_unused()  # COPY itself takes 0.8 kB for each edge
         self.run(f"DROP TABLE {element.name}")
         self._create_table(element, types)
         self._feed(f"COPY {element.name} FROM $rows", rows)
@@ -209,6 +211,23 @@ class Embedded(Engine):
 
     def close(self) -> None:
         self._resources.close()
+
+
+def _encoded(table: pa.Table) -> pa.Table:
+    return pa.table(list(map(encoded, table.columns)), table.column_names)
+
+
+def _buffers(write: bool) -> int:
+    """The most memory that Ladybug may use. Its default, 0, is most of the machine's.
+
+    That is slow to set up and may not fit under ulimit -v, but a large load needs it.
+    """
+    if write and sys.platform != "win32":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+            return 0
+    return _MAX_BYTES
 
 
 @contextmanager

@@ -32,7 +32,10 @@ class Reader(ABC):
 
 
 class Transaction(Reader):
-    """Changes that others see all at once or never. Tables have the columns of `Element.schema`."""
+    """Changes that others see all at once or never.
+
+    Tables have the columns of `Element.schema`; relationships' text may be dictionary-encoded.
+    """
 
     @abstractmethod
     def create_nodes(self, element: Element, nodes: pa.Table) -> None:

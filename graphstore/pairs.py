@@ -1,13 +1,14 @@
 """Many edges at once, as positions in a list of molecules, where strings would be slow."""
 
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from . import schema
+from .schema import pc
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class Pairs:
         """The columns `regulator` and `target`, as categories in the order of `ids`."""
         dtype = pd.CategoricalDtype(self.ids)
         ends = zip(("regulator", "target"), np.divmod(keys, len(self.ids)), strict=True)
-        return pd.DataFrame({name: pd.Categorical.from_codes(at, dtype=dtype) for name, at in ends})
+        return pd.DataFrame(
+            {name: pd.Categorical.from_codes(cast(Any, at), dtype=dtype) for name, at in ends}
+        )
 
 
 def arcs(ids: list[str], result: pa.Table, min_sources: int) -> pd.DataFrame:

@@ -18,14 +18,13 @@ from urllib.parse import urlsplit
 
 import neo4j
 import pyarrow as pa
-import pyarrow.compute as pc
 from neo4j import exceptions, graph
 
 from . import schema
 from .engine import READ_ONLY, Engine, Parameters, Rows, Transaction, limited, timed_out
 from .errors import StoreError, first_line
 from .model import KINDS
-from .schema import Element
+from .schema import Element, pc
 from .server import LocalServer
 
 T = TypeVar("T")
@@ -33,7 +32,7 @@ T = TypeVar("T")
 # The driver would print its own account of a failure beside ours.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
-_BATCH = 25_000
+_BATCH = 100_000
 _SET_UP = (
     "CREATE CONSTRAINT regfuse_store IF NOT EXISTS FOR (s:RegfuseStore) REQUIRE s.id IS UNIQUE",
     "CREATE INDEX regfuse_id IF NOT EXISTS FOR (n:Regfuse) ON (n.id)",
@@ -98,7 +97,9 @@ class _Changes(Transaction):
         if owners:
             query = f"MATCH {element.pattern} WHERE x.{element.owner} IN $owners DELETE x"
             self.read(query, {"owners": list(owners)})
-        new = new.sort_by([(element.owner, "ascending"), ("tail", "ascending")])
+        new = new.cast(element.schema).sort_by(
+            [(element.owner, "ascending"), ("tail", "ascending")]
+        )
         for owner in pc.unique(new[element.owner]).to_pylist():
             mine = new.filter(pc.is_in(new[element.owner], pa.array([owner], schema.TEXT)))
             for start in range(0, len(mine), _BATCH):
@@ -147,7 +148,7 @@ class Remote(Engine):
         self._database = os.environ.get("NEO4J_DATABASE") or None
         try:
             parts = urlsplit(address)
-            if not parts.scheme.startswith(("neo4j", "bolt")):
+            if not parts.scheme.startswith(("neo4j", "bolt")) or parts.port == 0:
                 raise ValueError(parts.scheme)
             password = os.environ.get("NEO4J_PASSWORD") or LocalServer().password_for(parts)
             self._driver = neo4j.GraphDatabase.driver(
@@ -248,6 +249,10 @@ class Remote(Engine):
             yield
         except (exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
             raise StoreError(self._explanation(error)) from None
+        except ValueError as error:
+            if self._connected:
+                raise
+            raise StoreError(self._explanation(error)) from None  # a host that cannot be looked up
 
     def _explanation(self, error: Exception) -> str:
         if isinstance(error, exceptions.AuthError):

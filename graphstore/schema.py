@@ -7,10 +7,14 @@ and is replaced or removed with it. An empty list is stored as no value.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute
 
 from .errors import StoreError
+
+pc: Any = pyarrow.compute  # Its functions are made at import, out of a type checker's sight.
 
 FORMAT_VERSION = 1
 

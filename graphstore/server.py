@@ -100,7 +100,9 @@ class LocalServer:
             for option, port in (("--bolt-port", bolt_port), ("--http-port", http_port)):
                 if _listening(port):
                     raise StoreError(f"Port {port} is taken. Choose another with {option}.")
-            java = [*java_command(), f"-Xmx{heap}" if heap else "-XX:MaxRAMPercentage=50"]
+            # The parallel collector costs a large transaction much less than the default one.
+            java = [*java_command(), "-XX:+UseParallelGC", "-XX:InitialRAMPercentage=20"]
+            java.append(f"-Xmx{heap}" if heap else "-XX:MaxRAMPercentage=50")
             self._configure(bolt_port, http_port)
             if not self.password_file.exists():
                 self._set_password(java)

@@ -4,11 +4,11 @@ from collections import defaultdict
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from . import schema
 from .engine import Transaction
 from .model import EVIDENCE
+from .schema import pc
 
 Row = dict[str, Any]
 
@@ -31,7 +31,7 @@ def with_new_factors(releases: pa.Table, heirs: dict[str, str]) -> pa.Table:
     """The releases, each calling the successors of its TFs a TF."""
     rows = releases.to_pylist()
     for row in rows:
-        row["factors"] = sorted({heirs.get(old, old) for old in row["factors"] or ()}) or None
+        row["factors"] = sorted({heirs.get(old) or old for old in row["factors"] or ()}) or None
     return pa.Table.from_pylist(rows, releases.schema)
 
 
@@ -47,7 +47,7 @@ def move_edges(graph: Transaction, heirs: dict[str, str]) -> None:
         # A successor's own relationships come last, and win where two cannot be combined.
         touched = table.filter(_touches(both)).to_pylist()
         for row in sorted(touched, key=lambda row: (row["tail"] not in heirs, row["tail"])):
-            tail, head = (heirs.get(row[end], row[end]) for end in ("tail", "head"))
+            tail, head = (heirs.get(row[end]) or row[end] for end in ("tail", "head"))
             if element is schema.INTERACTS_WITH:
                 if tail == head:
                     continue
@@ -59,7 +59,7 @@ def move_edges(graph: Transaction, heirs: dict[str, str]) -> None:
         graph.swap_relationships(element, owners.to_pylist(), rows)
 
 
-def _touches(ids: pa.Array) -> pc.Expression:
+def _touches(ids: pa.Array) -> Any:
     return pc.field("tail").isin(ids) | pc.field("head").isin(ids)
 
 

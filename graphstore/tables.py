@@ -4,32 +4,49 @@ import json
 from dataclasses import asdict, fields
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from . import schema
 from .model import Release, SourceContent
-from .schema import Element
+from .schema import Element, pc
 
 _RELEASE_JSON = ("options", "dropped", "dropped_names")
 
 
 def to_table(element: Element, frame: pd.DataFrame, **constants: Any) -> pa.Table:
-    """The frame's columns and the constants as a stored table; any other column has no values."""
-    columns = []
+    """The frame's columns and the constants as a stored table; any other column has no values.
+
+    Relationships come in millions and repeat their text, so theirs is dictionary-encoded.
+    """
+    columns = {}
     for field in element.schema:
-        if field.name in constants:
-            column = pa.repeat(pa.scalar(constants[field.name], field.type), len(frame))
-        elif field.name not in frame or frame.empty:
-            column = pa.nulls(len(frame), field.type)
-        elif field.type == schema.TEXTS:
-            text = pa.array(frame[field.name], from_pandas=True).cast(schema.TEXT)
-            column = pc.split_pattern(pc.if_else(pc.equal(text, ""), None, text), "|")
+        # A constant, or each category of a column, is converted once and then repeated.
+        if field.name in constants or field.name not in frame:
+            values, codes = pa.array([constants.get(field.name)]), np.zeros(len(frame), np.int8)
         else:
-            column = pa.array(frame[field.name], from_pandas=True).cast(field.type)
-        columns.append(column)
-    return pa.table(columns, schema=element.schema)
+            values = pa.Table.from_pandas(frame[[field.name]]).column(0).combine_chunks()
+            is_coded = isinstance(values, pa.DictionaryArray)
+            values, codes = (values.dictionary, values.indices) if is_coded else (values, None)
+        if field.type == schema.TEXTS:
+            text = values.cast(schema.TEXT)
+            values = pc.split_pattern(pc.if_else(pc.equal(text, ""), None, text), "|")
+        column = pa.chunked_array([values.cast(field.type)])
+        column = encoded(column) if element.ends else column
+        columns[field.name] = column if codes is None else column.take(codes)
+    return pa.table(columns)
+
+
+def encoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The column with each distinct text, alone or in a list, held once."""
+    if column.type == schema.TEXT:
+        return column.dictionary_encode()
+    if column.type != schema.TEXTS:
+        return column
+    lists = column.combine_chunks()
+    words = lists.values.dictionary_encode()
+    return pa.chunked_array([pa.ListArray.from_arrays(lists.offsets, words, mask=lists.is_null())])
 
 
 def to_frame(table: pa.Table, *lists: str) -> pd.DataFrame:
@@ -49,7 +66,7 @@ def from_rows(columns: list[str], rows: list[list[Any]]) -> pd.DataFrame:
     frame = pd.DataFrame(rows, columns=columns, dtype=object)
     for position, (_, cells) in enumerate(frame.items()):
         if cells.hasnans and pd.api.types.infer_dtype(cells) == "integer":
-            frame.isetitem(position, pd.array(cells, "Int64"))
+            frame.isetitem(position, cells.astype("Int64").array)
     return frame.infer_objects()
 
 
@@ -77,7 +94,8 @@ def source_tables(content: SourceContent, loaded_at: str) -> dict[Element, pa.Ta
     if (edges := content.edges) is not None:
         edges = edges.rename(columns={"regulator": "tail", "target": "head"}, copy=False)
         directed = edges["directed"].astype(bool)
-        frames[schema.REGULATES], frames[schema.INTERACTS_WITH] = edges[directed], edges[~directed]
+        for element, rows in ((schema.REGULATES, directed), (schema.INTERACTS_WITH, ~directed)):
+            frames[element] = edges if rows.all() else edges[rows]
     if (members := content.members) is not None:
         ids = f"{source}:" + members["pathway"].astype(str)
         frames[schema.MEMBER_OF] = pd.DataFrame({"tail": members["molecule"], "head": ids})
@@ -128,5 +146,5 @@ def study_tables(
 
 def _with_details(element: Element, frame: pd.DataFrame) -> pd.DataFrame:
     others = frame.drop(columns=list(element.properties), errors="ignore")
-    rows = others.astype(object).where(others.notna(), None).to_dict("index").values()
+    rows = others.astype(object).replace({np.nan: None}).to_dict("index").values()
     return frame.assign(details=[json.dumps(row, default=str) for row in rows])

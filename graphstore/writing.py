@@ -4,13 +4,12 @@ import logging
 from collections.abc import Collection, Mapping
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..cypher import query_text
 from . import schema, succession
 from .engine import Reader, Transaction
 from .errors import StoreError
-from .schema import MOLECULE, RELEASE, STUDY, Element
+from .schema import MOLECULE, RELEASE, STUDY, Element, pc
 
 log = logging.getLogger(__name__)
 

@@ -55,7 +55,7 @@ class Subnetwork:
         except ImportError:
             raise InputError("This needs the extra: install 'regfuse[py2neo]'.") from None
         nodes = {
-            key: Node("Molecule", node["kind"], id=key, **node)
+            key: Node("Molecule", node["kind"], id=key, name=node["name"], kind=node["kind"])
             for key, node in self.nodes.to_dict("index").items()
         }
         pairs: dict[tuple[str, str, str], dict[str, set[str]]] = {}

@@ -1,4 +1,4 @@
-"""Kills a load at random moments, for a test and for a longer benchmark."""
+"""Loads in other processes, which tests run side by side and kill at random moments."""
 
 import itertools
 import multiprocessing

@@ -26,7 +26,8 @@ def small(store_location, monkeypatch):
 def test_query_takes_a_file_and_parameters(small, cli, tmp_path):
     file = tmp_path / "mine.cypher"
     file.write_text(
-        "// costs $5\nMATCH (a:Molecule)-[e:REGULATES]->(b) WHERE a.name IN $names AND b.name <> $but\n"
+        "// costs $5\n"
+        "MATCH (a:Molecule)-[e:REGULATES]->(b) WHERE a.name IN $names AND b.name <> $but\n"
         "RETURN a.name AS name, e.pmids AS pmids, size(e.pmids) AS n, '$x' AS x ORDER BY name;\n",
         "utf-8-sig",
     )

@@ -1,6 +1,8 @@
 """A load is all or nothing, whatever happens beside it."""
 
+import os
 import time
+from itertools import pairwise
 
 from interrupted import generation, kill_loads, start_loader, whole_generation
 
@@ -10,7 +12,11 @@ SIZE = 3000
 
 
 def test_a_killed_load_leaves_the_old_content_or_the_new(store_location):
-    assert len(kill_loads(store_location, times=4, size=SIZE)) == 4
+    """REGFUSE_TEST_KILLS=20 makes this a longer trial; -s shows what each kill left."""
+    times = int(os.environ.get("REGFUSE_TEST_KILLS", 4))
+    left = kill_loads(store_location, times=times, size=SIZE)
+    print("Generations left:", left)
+    assert all(after - before in (0, 1) for before, after in pairwise([1, *left]))
 
 
 def test_queries_beside_two_loaders_see_whole_loads(store_location):

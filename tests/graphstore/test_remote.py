@@ -4,14 +4,11 @@ import socket
 import threading
 from contextlib import suppress
 
-import numpy as np
-import pandas as pd
 import pytest
-from graphs import content_of, gene_sets, genes, publish, random_network, regulations, release
+from graphs import content_of, gene_sets, genes, publish, random_network, regulations
 from store_fixtures import free_ports
 
 from regfuse.graphstore.errors import StoreError
-from regfuse.graphstore.model import SourceContent
 from regfuse.graphstore.server import LocalServer
 from regfuse.graphstore.store import open_store
 
@@ -51,18 +48,6 @@ def test_a_molecule_is_labelled_with_its_kind(neo4j_location):
         assert store.query("MATCH (m:TF&!mRNA) RETURN m.name").values.tolist() == [["G1"]]
         store.remove("a")
         assert store.query("MATCH (m:mRNA&!TF) RETURN m.name").values.tolist() == [["G1"]]
-
-
-def test_a_source_too_large_for_the_heap_changes_nothing(neo4j_location):
-    ids = np.array([f"HGNC:{n}" for n in range(1000)], object)
-    ends = {"regulator": ids.repeat(1000), "target": np.tile(ids, 1000)}
-    huge = pd.DataFrame(ends).assign(directed=True, evidence="predicted", sign=0)
-    with open_store(neo4j_location, write=True) as store:
-        store.replace([genes(range(1000)), regulations("a", [(1, 2)])])
-        before = content_of(store)
-        with pytest.raises(StoreError, match=r"unchanged.*server\.memory\.heap\.max_size"):
-            store.replace([SourceContent(release("a", "2"), edges=huge)])
-        assert content_of(store) == before
 
 
 def test_a_copy_to_neo4j_and_back_loses_nothing(neo4j_location, tmp_path, cli):

@@ -7,11 +7,15 @@ import subprocess
 import sys
 from urllib.parse import urlsplit
 
+import numpy as np
+import pandas as pd
 import psutil
 import pytest
-from graphs import genes
+from graphs import content_of, genes, regulations, release
 from store_fixtures import free_ports
 
+from regfuse.graphstore.errors import StoreError
+from regfuse.graphstore.model import SourceContent
 from regfuse.graphstore.server import LocalServer
 from regfuse.graphstore.store import open_store
 
@@ -21,11 +25,10 @@ def start(cli, tmp_path, monkeypatch):
     """Runs `neo4j start` on free ports, with a home of this test's own."""
     monkeypatch.setenv("REGFUSE_HOME", str(tmp_path / "my home"))
 
-    def run(**chosen):
+    def run(*options, **chosen):
         ports = free_ports() | chosen
-        return cli(
-            "neo4j", "start", "--bolt-port", ports["bolt_port"], "--http-port", ports["http_port"]
-        )
+        words = [f"--{name.replace('_', '-')}={port}" for name, port in ports.items()]
+        return cli("neo4j", "start", *words, *options)
 
     yield run
     if running := LocalServer().status():
@@ -45,6 +48,19 @@ def test_neo4j_keeps_its_data_across_a_restart(start, cli):
     assert start().status == 0
     with open_store(LocalServer().address().replace("bolt", "neo4j")) as store:
         assert store.names()["name"].tolist() == ["G1"]
+
+
+def test_a_source_too_large_for_the_neo4j_heap_changes_nothing(start):
+    start("--heap", "200m")
+    ids = np.array([f"HGNC:{n}" for n in range(1000)], object)
+    ends = {"regulator": ids.repeat(1000), "target": np.tile(ids, 1000)}
+    huge = pd.DataFrame(ends).assign(directed=True, evidence="predicted", sign=0)
+    with open_store(LocalServer().address(), write=True) as store:
+        store.replace([genes(range(1000)), regulations("a", [(1, 2)])])
+        before = content_of(store)
+        with pytest.raises(StoreError, match=r"unchanged.*server\.memory\.heap\.max_size"):
+            store.replace([SourceContent(release("a", "2"), edges=huge)])
+        assert content_of(store) == before
 
 
 def test_neo4j_is_private(neo4j_server, cli):

@@ -90,7 +90,8 @@ def test_neo4j_browser_draws_bcl11a_in_our_colours(real_network, neo4j_location,
         page.locator("svg g.node").first.wait_for()
         drawn = page.eval_on_selector_all(
             "svg g.node",
-            "nodes => nodes.map(n => [n.textContent.trim(), n.querySelector('.b-outline').getAttribute('fill')])",
+            "nodes => nodes.map(n =>"
+            " [n.textContent.trim(), n.querySelector('.b-outline').getAttribute('fill')])",
         )
         caption_colour = page.locator("svg g.node text").first.get_attribute("fill")
     assert caption_colour == style["node"]["text-color-internal"]
