@@ -93,6 +93,8 @@ def loops(
     """
     wanted = None if name is None else find_molecules(store, name)
     molecules = store.names()
+    if molecules.empty:
+        raise InputError(f"The store at {store.name} is empty. Fill it with `regfuse load`.")
     names, is_gene = molecules["name"].to_numpy(), molecules["kind"].to_numpy() != "miRNA"
     chosen = np.ones(len(names), bool) if wanted is None else molecules.index.isin(list(wanted))
 
