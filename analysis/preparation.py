@@ -25,6 +25,7 @@ _CUT_OFFS = {
 # No expression value reaches 2 ** 50, so a matrix with a larger one is not on a log scale.
 _LARGEST_LOG, _USUAL_LOG = 50, 22
 _SAMPLED_CELLS = 250_000
+_GENOME = 10_000  # The fewest features that can hold nearly all of a library.
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,29 @@ def plan_preparation(
     """The preparation for these values. Only "mrna" and "mirna" have published cut-offs."""
     scale = scale or detect_scale(values)
     platform = platform or detect_platform(values, scale)
-    cut_offs = _CUT_OFFS.get((view, platform), ()) if filter and scale != "zscore" else ()
-    return Preparation(scale, platform, filter, *cut_offs)
+    if not filter or scale == "zscore" or (view, platform) not in _CUT_OFFS:
+        return Preparation(scale, platform, filter)
+    low_mean_share, min_sd = _CUT_OFFS[view, platform]
+    if low_mean_share and _is_centred(_sample(values)):
+        low_mean_share = 0.0
+    return Preparation(scale, platform, filter, low_mean_share, min_sd)
+
+
+def logged_counts(values: Floats) -> Floats | None:
+    """The counts behind a genome's log2(count + 1), as in UCSC Xena; None for other values."""
+    if values.shape[1] < _GENOME:
+        return None
+    sample = _sample(values)
+    small = np.exp2(sample[(sample > 0) & (sample < 5)])
+    counts = np.round(small)
+    # Whole numbers would give only the five powers of two.
+    if len(np.unique(counts)) < 20 or np.mean(abs(small - counts) < 0.01) < 0.95:
+        return None
+    if _lowest(values) < 0 or np.fmax.reduce(values, axis=None) > _LARGEST_LOG:
+        return None
+    counts = np.exp2(values)
+    counts -= 1
+    return counts.round(out=counts)
 
 
 def detect_scale(values: Floats) -> str:
@@ -176,6 +198,12 @@ def _is_standardised(sample: Floats) -> bool:
     return bool(low > 0.8 and high < 1.2 and centre < 0.3)
 
 
+def _is_centred(sample: Floats) -> bool:
+    """Whether most features lie around 0, so that their means say nothing of their abundance."""
+    below, above = (sample < 0).sum(axis=0), (sample > 0).sum(axis=0)
+    return bool(np.mean(np.minimum(below, above) > len(sample) / 10) > 0.6)
+
+
 def _has_tail(values: Floats) -> bool:
     """Whether any value lies between the logs and the far ones, as none does beside a 9999."""
     sizes = map(np.abs, values)
@@ -191,7 +219,7 @@ def _is_skewed(sample: Floats) -> bool:
 def _differ_in_depth(values: Floats) -> bool:
     """Whether these are a genome's estimated counts: fractions, but not yet scaled for depth."""
     rows = np.nan_to_num(values[:: max(len(values) // 30, 1)])
-    if values.shape[1] < 10_000 or np.median(rows.sum(axis=1)) < 3e6:
+    if values.shape[1] < _GENOME or np.median(rows.sum(axis=1)) < 3e6:
         return False
     low, high = np.quantile(np.quantile(rows, 0.75, axis=1), [0.1, 0.9])
     return bool(high > 1.5 * low)

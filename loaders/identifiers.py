@@ -26,6 +26,9 @@ _DECORATIONS = (
     r"(ENS[A-Z]+\d+|[NX][MR]_\d+)(?:\.\d+(?:_PAR_Y)?)?"  # a version
     r"|([A-Z]\d[A-Z\d]{3}\d(?:[A-Z\d]{4})?)(?:-\d+)?"  # a UniProt isoform
     r"|(?:X\.*)?(\d+)(?:\.0+)?"  # an Entrez id as R or a spreadsheet writes it
+    r"|(?:.+[_ (])?(ENSG\d+)(?:[._ )].*)?|.+ \((\d+)\)"  # an id beside a symbol
+    r"|(.+?)(?:_st|-mRNA| \(\+.*\))"  # Affymetrix's miRNA probes, and NanoString's
+    r"|(hsa-.+)-\d{6,7}"  # a TaqMan assay
     r")$"
 )
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -197,9 +200,9 @@ class Resolver:
 def _respellings(names: pa.Array) -> list[pa.Array]:
     """Other ways to write names that are not known as they stand, the safest first."""
     replace = pc.replace_substring_regex
-    bare = replace(names, _DECORATIONS, r"\1\2\3")
+    bare = replace(names, _DECORATIONS, r"\1\2\3\4\5\6\7")
     # R writes a dot for every dash and star, and appends .1 to a repeated name.
-    dashed = replace(replace(bare, r"\.$", "*"), "[._‐‑–]", "-")  # noqa: RUF001
+    dashed = replace(replace(bare, r"(\.|-star)$", "*"), "[._‐‑–]", "-")  # noqa: RUF001
     prefixed = replace(dashed, r"(?i)^\[?(?:has-|hsa-)?(mir|let)-?(\d[^\]]*)\]?$", r"hsa-\1-\2")
     stem = pc.replace_substring(replace(bare, r"^([A-Z].*)\.\d+$", r"\1"), ".", "-")
     joined = pc.replace_substring(bare, "-", "")

@@ -12,11 +12,12 @@ from .errors import InputError
 
 pc: Any = pyarrow.compute  # Its functions are made at import, out of a type checker's sight.
 
-# How R, pandas, Excel, SAS, the GDC and TCGA's own tables write that a value is missing.
+# How R, pandas, Excel, SAS, SPSS, the GDC and TCGA's own tables write that a value is missing.
 MISSING = (
     *("", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "#n/a", "-", "--", "'--", ".", "?"),
     *("unknown", "not reported", "not available", "missing", "[unknown]", "[not available]"),
     *("[not applicable]", "[not evaluated]", "[discrepancy]", "[completed]"),
+    *("---", "#null!", "not applicable", "not evaluated"),
 )
 _SPACES = "[ '\u2019\u00a0\u202f]"
 

@@ -20,7 +20,7 @@ from ..loaders.cohorts.selection import select_samples
 from ..loaders.errors import InputError
 from ..loaders.files import checksum
 from .cohort import Cohort, View
-from .views import extract, prepare_alike, prepare_view, require_same_scale, with_normals
+from .views import extract, prepare_alike, prepare_view, require_same_scale, unlogged, with_normals
 
 log = logging.getLogger(__name__)
 
@@ -92,6 +92,8 @@ def read_cohort(
     prepared = {}
     for name in views:
         matrix, inside = matrices.pop(name), samples[name].normals
+        if name not in scales:
+            matrix = unlogged(matrix, audit.of(name))
         source = matrix.source
         stated = scales.get(name, matrix.scale), platforms.get(name, matrix.platform)
         raw = extract(matrix, rows[name], audit.of(name))
@@ -109,6 +111,8 @@ def read_cohort(
     files = [*views.items(), ("clinical", clinical)]
     files += [(f"{name} normals", source) for name, source in normals.items()]
     files += [(f"{name} probes", source) for name, source in reader.probes.items()]
+    if isinstance(clinical, str | Path):
+        files.append(("follow-up", gdc.follow_up_file(Path(clinical))))
     files += [("sample sheet", sheet) for sheet in sample_sheets]
     return Cohort(prepared, table.rename_axis("sample"), audit.table(), _inputs(files))
 
@@ -136,13 +140,16 @@ def read_new_patients(
         matrices[name] = orient_by_features(matrix, cohort.views[name].values.columns)
     matrices, notes = orient_all(matrices, []), Audit()
     tumours = {name: select_samples(m, notes.of(name)).tumours for name, m in matrices.items()}
-    for name, _, sample, action, reason in sorted(notes.rows):
-        log.warning("%s: %s is %s: %s.", name, sample, action, reason)
+    for (name, action, reason), samples in notes.grouped().items():
+        log.warning("%s: %d %s (%s): %s", name, len(samples), action, reason, some(samples))
     _, rows = align(matrices, tumours, common_spellings(tumours.values()), audit, partial=True)
 
     prepared = {}
     for name, matrix in matrices.items():
-        view, raw = cohort.views[name], extract(matrix, rows[name], audit)
+        view = cohort.views[name]
+        if name not in scales and view.preparation.scale == "counts":
+            matrix = unlogged(matrix, audit)
+        raw = extract(matrix, rows[name], audit)
         preparation = replace(view.preparation, scale=scales.get(name, view.preparation.scale))
         if name not in scales:
             require_same_scale(matrix.source, raw, preparation, "If they compare, give --scale")
@@ -158,6 +165,8 @@ def _read_normals(
     audit = audit.of(f"{name} normals")
     matrix = orient_by_features(reader.read(name, source, audit), view.values.columns)
     matrix = orient_by_others(matrix)
+    if view.preparation.scale == "counts":
+        matrix = unlogged(matrix, audit)
     if not (rows := select_samples(matrix, audit, all_normal=True).normals):
         raise InputError(f"{matrix.source} holds no normal sample, only {some(matrix.samples)}.")
     return matrix.source, extract(matrix, rows, audit)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from ..analysis.preparation import (
     Preparation,
     detect_scale,
     filter_features,
+    logged_counts,
     plan_preparation,
     to_log_scale,
 )
@@ -30,12 +32,23 @@ log = logging.getLogger(__name__)
 
 # Some programs write the largest number that they have in place of infinity.
 _INFINITE = 1e30
+_FEWEST_FEATURES = 5
+_SUFFIXED = re.compile(r"^(ENS\w+)\.\d+$|^([^?]+)\|\d+$")
 _SCALE_NAMES = {
     "counts": "raw counts",
     "linear": "linear values",
     "log": "log values",
     "zscore": "z-scores",
 }
+
+
+def unlogged(matrix: Matrix, audit: Audit) -> Matrix:
+    """The matrix as counts if it holds their logs, which are not yet scaled for depth."""
+    if matrix.scale or (counts := logged_counts(matrix.values)) is None:
+        return matrix
+    log.info("%s holds log2(count + 1); it is read as the counts.", matrix.source)
+    audit.note("file", [Path(matrix.source).name], "converted", "from log2(count + 1) to counts")
+    return replace(matrix, values=counts, scale="counts")
 
 
 def extract(matrix: Matrix, rows: Mapping[str, int], audit: Audit) -> pd.DataFrame:
@@ -84,15 +97,19 @@ def prepare_view(
     _note_twins(values, patients, audit)
 
     reasons = filter_features(values, preparation, empty=int(empty.sum()))
+    if preparation.min_sd and np.sum(reasons == "") < _FEWEST_FEATURES:
+        log.warning(
+            "%s: hardly any feature has a standard deviation of %s, so that cut-off is not used.",
+            *(name, preparation.min_sd),
+        )
+        preparation = replace(preparation, min_sd=0.0)
+        reasons = filter_features(values, preparation, empty=int(empty.sum()))
     for reason in set(reasons) - {""}:
         audit.note("feature", features[reasons == reason], "filtered", reason)
     keep = pd.Series(reasons == "", index=features, name="keep")
     summary = f"{_SCALE_NAMES[preparation.scale]}, {preparation.platform}"
     if not keep.any():
-        raise InputError(
-            f"{source}: no feature passes the filter for {summary}. "
-            "Give --no-filter, or correct --scale or --platform."
-        )
+        raise InputError(f"{source}: no feature differs between the patients.")
     gaps = f"; {empty.sum():,} almost empty, {missing[~empty].mean():.1%} of values imputed"
     log.info(
         "%s: %s; %s of %s features pass the filter%s.",
@@ -105,7 +122,7 @@ def with_normals(view: View, name: str, source: str, tables: list[pd.DataFrame])
     """The view with the normal samples of these tables, prepared like its tumours."""
     raw = pd.concat(_respelled(table, view) for table in tables)
     raw = raw[~raw.index.duplicated()].sort_index()
-    log.info("%s: %d normal samples are set aside.", name, len(raw))
+    log.info("%s: %d normal samples are set aside: %s", name, len(raw), some(raw.index))
     normals = prepare_alike(view, source, raw, view.preparation)
     values = normals.to_numpy()
     impute(values)
@@ -138,10 +155,10 @@ def prepare_alike(
 
 
 def _respelled(raw: pd.DataFrame, view: View) -> pd.DataFrame:
-    """With the view's name for each feature that differs only by R's dots or Ensembl's version."""
+    """With the view's name for each feature that differs only by dots, a version or an id."""
 
     def by_key(names: pd.Index) -> pd.Series:
-        keys = [loose_key(re.sub(r"^(ENS\w+)\.\d+$", r"\1", name)) for name in names]
+        keys = [loose_key(_SUFFIXED.sub(r"\1\2", name)) for name in names]
         spelled = pd.Series(names, index=keys)
         return spelled[~spelled.index.duplicated(keep=False)]
 

@@ -1,5 +1,6 @@
 """The record of what became of each sample, feature and column."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
@@ -23,6 +24,13 @@ class Audit:
     def note(self, what: str, names: Iterable[str], action: str, reason: str) -> None:
         """Record one action, and its reason, for each of the names."""
         self.rows.extend((self.input, what, name, action, reason) for name in names)
+
+    def grouped(self) -> dict[tuple[str, ...], list[str]]:
+        """The names for each input, action and reason, without the details after a colon."""
+        groups = defaultdict(list)
+        for input, _, name, action, reason in sorted(self.rows):
+            groups[input, action, reason.partition(":")[0]].append(name)
+        return groups
 
     def table(self) -> pd.DataFrame:
         """Every note, in an order that does not depend on that of the files."""

@@ -7,22 +7,35 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..headers import column_key
 from ..numbers import MISSING
 
 # TCGA's sample type codes: 01 to 09 are tumours, 10 to 19 normals, the rest controls and models.
 UNSTATED, PRIMARY, RECURRENT, METASTATIC, BLOOD_NORMAL, NORMAL = 0, 1, 2, 6, 10, 11
-_PRIMARY_CODES = (1, 3, 9)
+_PRIMARY_CODES, _RECURRENT_BLOOD = (1, 3, 9), 40
 
+# TARGET's barcodes are built like TCGA's. A barcode may stand inside a path or a longer name.
 _BARCODE = re.compile(
-    r"TCGA([-._ ]?)([A-Z0-9]{2})\1([A-Z0-9]{4})(?:\1(\d\d)([A-Z]?))?(?:[-._ ](.*))?"
+    r"(.*[\W_])??(TCGA|TARGET(?=[-._]\d\d[-._]))([-._ ]?)([A-Z0-9]{2})\3"
+    r"((?<=TARGET....)[A-Z0-9]{6}|(?<!TARGET....)[A-Z0-9]{4})(?:\3(\d\d)([A-Z]?))?(?:[-._ ](.*))?"
 )
-_LETTER_CODES = {"TP": PRIMARY, "TR": RECURRENT, "TM": METASTATIC, "NT": NORMAL, "N": NORMAL}
+_CODES = {"TP": PRIMARY, "TR": RECURRENT, "TM": METASTATIC, "NT": NORMAL, "N": NORMAL}
 _NORMAL_WORDS = re.compile(
-    r"(?<![a-z])(normal(?![a-z]|.like)|healthy|adjacent|gtex"
-    r"|non.?(tumou?r|cancer|malignant|neoplastic))",
+    r"(?<![a-z])((?<!genetically )normal(?![a-z]|.(breast.)?like|.karyo|.cytogen)|healthy|gtex"
+    r"|(?<!with )adjacent|(non|para|peri).?(tumou?r|cancer|malignant|neoplastic))",
     re.I,
 )
-_TUMOUR_WORDS = re.compile("tumou?r|cancer|carcinoma|primary|metasta", re.I)
+_TUMOUR_WORDS = re.compile("tumou?r|cancer|carcinoma|primary|metasta|^t$", re.I)
+# These mean normal tissue only by contrast with a mark of tumours.
+_NORMAL_MARKS, _TUMOUR_MARKS = "n|nat|control|ctrl", "t|tumou?r|cancer"
+# Columns in which "normal" means the tissue, and those in which it does if the rest are tumours.
+_TISSUE_COLUMN = re.compile(
+    r"(sample|tissue|specimen)?type|tissue|sourcename|diseasestate|histology|diagnosis|title"
+)
+_GROUP_COLUMN = re.compile(
+    r".*(tissue|sample|specimen|source|normal|histolog|patholog|disease|phenotype).*"
+    r"|group|class|condition|status|label|category|definition|"
+)
 
 
 class Sample(NamedTuple):
@@ -52,40 +65,69 @@ class Sample(NamedTuple):
 
 
 def parse_barcode(name: str) -> Sample | None:
-    """A TCGA barcode of any length, case and separator; None for any other name."""
+    """A TCGA or TARGET barcode of any length, case and separator; None for any other name."""
     if not (match := _BARCODE.fullmatch(name.upper())):
         return None
-    _, site, participant, code, vial, rest = (part or "" for part in match.groups())
-    kind = int(code) if code else NORMAL if says_normal(rest) else _LETTER_CODES.get(rest, UNSTATED)
-    return Sample(f"TCGA-{site}-{participant}", kind, vial, re.sub(r"[._ ]", "-", rest))
+    start, project, _, site, participant, code, vial, rest = match.groups("")
+    kind = int(code) if code else NORMAL if says_normal(name) else _CODES.get(rest, UNSTATED)
+    kind = RECURRENT if kind == _RECURRENT_BLOOD else kind
+    aliquot = re.sub(r"[._ ]", "-", start + rest)
+    return Sample(f"{project}-{site}-{participant}", kind, vial, aliquot)
 
 
 def says_normal(text: str) -> bool:
     """Whether a name or a description calls a sample normal tissue."""
-    return _NORMAL_WORDS.search(text) is not None
+    return _NORMAL_WORDS.search(re.sub(r"(?<=[a-z])(?=Normal)", " ", text)) is not None
 
 
-def normals_among(labels: Iterable[str]) -> set[str]:
-    """The labels that mean normal tissue, where all the others mean tumour (unlike PAM50's)."""
-    distinct = {label for label in labels if label.lower() not in MISSING}
-    normal = set(filter(says_normal, distinct))
-    others = distinct - normal
-    return normal if others and all(map(_TUMOUR_WORDS.search, others)) else set()
+def describes_tissue(column: str) -> bool:
+    """Whether a column of this name may tell tumours from normal tissue."""
+    return any(pattern.fullmatch(column_key(column)) for pattern in (_TISSUE_COLUMN, _GROUP_COLUMN))
+
+
+def normal_labels(column: str, labels: Iterable[str]) -> set[str]:
+    """The labels that mean normal tissue; not PAM50's "Normal", nor a death of "non-cancer"."""
+    if not describes_tissue(column):
+        return set()
+    labels = {label for label in labels if label.lower() not in MISSING}
+    said = set(filter(says_normal, labels))
+    marked = said | {label for label in labels if re.fullmatch(_NORMAL_MARKS, label, re.I)}
+    # A word that every sample shares describes the series ("tumours and normal tissue").
+    if not (others := labels - marked):
+        return set()
+    if all(map(_TUMOUR_WORDS.search, others)):
+        return marked
+    if any(re.match(r"(?i)lum(inal)?.?[ab]$", label) for label in others):
+        said -= {"Normal", "normal"}
+    return said if _TISSUE_COLUMN.fullmatch(column_key(column)) else set()
 
 
 def identify(names: list[str]) -> list[Sample]:
-    """The sample behind each name. A name that is not a barcode is a patient of its own.
+    """The sample behind each name. A name that is not a barcode is a patient of its own."""
+    marked = _marked_normal(set(names))
+    return [
+        parse_barcode(name)
+        or Sample(name, NORMAL if name in marked or says_normal(name) else UNSTATED)
+        for name in names
+    ]
 
-    Such a name is a normal if it says so, or if it ends in N where a twin has T (P1_N, P1_T).
-    """
-    present = set(names)
 
-    def plain(name: str) -> Sample:
-        twin = re.sub(r"(?<=[\d\W_])N(?=\d*$)", "T", name)
-        normal = says_normal(name) or (twin != name and twin in present)
-        return Sample(name, NORMAL if normal else UNSTATED)
+def without_tumour_mark(name: str) -> str:
+    """The patient of a sample such as P1_T or P1-01."""
+    return re.sub(rf"(?i)([-._ ]|(?<=\d))({_TUMOUR_MARKS})$|[-._]01A?$", "", name)
 
-    return [parse_barcode(name) or plain(name) for name in names]
+
+def _marked_normal(names: set[str]) -> set[str]:
+    """Names such as P1_N and N1, if all others have T or most have a twin (P1_T, or P1)."""
+
+    def stems(marks: str) -> dict[str, str]:
+        mark = re.compile(rf"(?<![a-z])[-._ ]?({marks})(?=\d*$)|^({marks})(?=[-._ ]\d+$)", re.I)
+        return {name: mark.sub("", name).rstrip("-._ ") for name in names if mark.search(name)}
+
+    normals, tumours = stems(_NORMAL_MARKS), stems(_TUMOUR_MARKS)
+    twins = {*tumours.values(), *(name for name in names if not name.isdigit())}
+    paired = 2 * sum(stem in twins for stem in normals.values()) > len(normals)
+    return set(normals) if paired or (tumours and names == {*normals, *tumours}) else set()
 
 
 @lru_cache(maxsize=1 << 16)
@@ -93,7 +135,7 @@ def loose_key(name: str) -> str:
     """A patient's name without what R and spreadsheets change: case, separators, X and zeros."""
     if barcode := parse_barcode(name):
         name = barcode.patient
-    name = unicodedata.normalize("NFKC", name)
+    name = re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFKC", name))
     key = re.sub(r"^x(?=\d)", "", re.sub(r"[\W_]", ".", name.casefold()))
     return key.lstrip("0") or "0" if key.isdigit() else key
 

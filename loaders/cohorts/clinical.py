@@ -16,14 +16,14 @@ from ..files import with_index_column
 from ..headers import column_key, is_number
 from ..numbers import is_missing, to_numbers
 from ..tables import open_table
-from . import geo
+from . import gdc, geo
 from .audit import Audit, some
-from .barcodes import Sample, loose_key, parse_barcode
+from .barcodes import Sample, loose_key, parse_barcode, without_tumour_mark
 from .survival import find_survival, read_survival
 
 log = logging.getLogger(__name__)
 
-_ID = re.compile(r".*(sample|patient|barcode|submitter|case|subject|accession).*|.*id|name")
+_ID = re.compile(r".*(sample|patient|barcode|submitter|case|subject|accession).*|.*(id|usi)|name")
 _HEADER = (
     *("sample", "sample_id", "patient", "patient_id", "submitter_id", "bcr_patient_barcode"),
     *("time", "event", "status", "OS", "OS.time", "OS_STATUS", "OS_MONTHS", "vital_status"),
@@ -50,7 +50,7 @@ class Records:
 
     @property
     def normals(self) -> set[str]:
-        """The loose keys of the samples, other than TCGA's, that are described only as normal."""
+        """The loose keys of the samples without a barcode that are described only as normal."""
         normal = self.cells.index.isin(geo.normal_rows(self.cells))
         names = self.cells[self.id]
         only = set(names[normal]) - set(names[~normal])
@@ -76,8 +76,14 @@ def read_records(source: Path | str | pd.DataFrame, known: Collection[str]) -> R
         cells.index = pd.Index([f"column {n + 2}" for n in range(len(cells))])
     first = some(cells.iloc[:, 0])
     cells = _with_unique_columns(label, cells)
-    counts = {name: found(cells[name]) for name in cells.columns}
-    if not (most := max(counts.values())):
+    counts = {name: found(cells[name]) for name in cells.columns if _may_name(cells[name])}
+    if not any(counts.values()):
+        # The table may name the patient P1 of the matrices' sample P1_T.
+        samples = {loose_key(without_tumour_mark(name)): name for name in sorted(known)}
+        for name in filter(lambda name: _ID.fullmatch(column_key(name)), counts):
+            cells[name] = [samples.get(loose_key(cell), cell) for cell in cells[name]]
+            counts[name] = found(cells[name])
+    if not (most := max(counts.values(), default=0)):
         raise InputError(
             f"{label} names none of the matrices' samples: its first column has {first}. "
             "The files must use the same names."
@@ -117,7 +123,7 @@ def patient_table(
         return f"{records.source}, {cells.index[row]} ({owners[row]}), {column}"
 
     others = [name for name in cells.columns if name != records.id]
-    columns = find_survival(records.source, others, time=time, event=event)
+    columns = find_survival(records.source, cells[others], time=time, event=event)
     survival = pd.DataFrame(np.nan, index=patients, columns=["time", "event"])
     if columns is None:
         log.warning(
@@ -145,6 +151,13 @@ def patient_table(
     return pd.concat([survival, pd.DataFrame(covariates, index=patients)], axis=1)
 
 
+def _may_name(column: pd.Series) -> bool:
+    """Whether a column may hold ids. Ages and events match numbered patients, but repeat."""
+    filled = column[~is_missing(column)]
+    named = _ID.fullmatch(column_key(str(column.name)))
+    return bool(named or filled.is_unique or not all(map(is_number, filled)))
+
+
 def _file_as_text(path: Path) -> pd.DataFrame:
     table = open_table(path, header=_HEADER)
     # In a transposed table, each row has one of those names at most.
@@ -152,7 +165,7 @@ def _file_as_text(path: Path) -> pd.DataFrame:
         table = open_table(path)
     if (samples := geo.sample_table(table)) is not None:
         return samples.set_axis([f"column {n + 2}" for n in range(len(samples))])
-    return table.read().rename(index="line {}".format)
+    return gdc.with_follow_ups(table.read(), path).rename(index="line {}".format)
 
 
 def _frame_as_text(frame: pd.DataFrame) -> pd.DataFrame:

@@ -16,11 +16,18 @@ _ID = re.compile(
 )
 # Numbers that stand beside expression values in the output of common tools and in spreadsheets.
 NOT_MEASURED = re.compile(
-    r"chr|chrom|chromosome|start|end|strand|(gene|effective)?length|width|gweight|eweight"
-    r"|(grand|sub)?totals?|sum|mean|average|median|stdev|variance|basemean|aveexpr|log2?(fc|foldchange)"
-    r"|lfcse|pvalue|padj|adjpval|fdr|time|event|status|os|os.?time|os.?months|futime|fustat|age"
-    r"|class|label|group|batch|cluster|subtype|notes?|comments?"
+    r"chr|chrom|chromosome|start|end|strand|(gene|effective)?.?length|gene.?len|width|[ge]weight"
+    r"|(grand|sub)?totals?|sum|(mean|average|avg)(.?(expr.*|counts?))?|(min|max).?count|median"
+    r"|stdd?ev.*|variance|basemean|aveexpr|log2?(fc|foldchange)|lfcse|.*pval(ue)?\d*|padj|fdr"
+    r"|time|event|(vital.?)?status|os|os.?(time|days|months|status|event)|futime|fustat"
+    r"|age|sex|gender|stage|grade|class|label|group|batch|cluster|subtype|notes?|comments?"
 )
+# Of the several columns that a pipeline has for a sample, the one to read, and its scale.
+QUANTITIES = {
+    **dict.fromkeys(("unstranded", "readcount", "rawcount", "rawcounts"), "counts"),
+    "expectedcount": "counts",
+    **dict.fromkeys(("normalizedcount", "readspermillionmirnamapped", "rpkm"), "linear"),
+}
 
 
 class Roles(NamedTuple):
@@ -40,11 +47,11 @@ def assign_roles(source: object, header: list[str], top: Sequence[Sequence[str]]
         next((position for position, key in enumerate(keys) if pattern.fullmatch(key)), None)
         for pattern in (_SYMBOL, _ENTREZ)
     )
-    named = [p for p in text if _ID.fullmatch(keys[p])]
+    named = [p for p in text if is_id(keys[p])]
     # A first column of numbers is a row counter if names follow it, and otherwise holds ids.
     distinct = [p for p in text if 2 * len({c for c in cells[p] if " " not in c}) > len(top)]
     first = next(iter(named + distinct), 0 if entrez is None else entrez)
-    if 0 not in text and keys[0] and _ID.fullmatch(keys[0]) and not named:
+    if 0 not in text and keys[0] and is_id(keys[0]) and not named:
         first = 0
     fractions = first not in text and any(re.search(r"[.,]\d*[1-9]", c) for c in cells[first])
     if fractions or not any(cells[first]):
@@ -58,7 +65,10 @@ def assign_roles(source: object, header: list[str], top: Sequence[Sequence[str]]
         names = [symbol, first]
     others = {*names, *text, first, entrez}
     others |= {p for p, key in enumerate(keys) if NOT_MEASURED.fullmatch(key)}
-    if _ID.fullmatch(keys[0]) or keys[0] in ("x", "unnamed0", "index", "no"):
+    # Further ids, and the row numbers of pandas and readr.
+    others |= {p for p, name in enumerate(header) if keys[p] and is_id(name)}
+    others |= {p for p, name in enumerate(header) if re.fullmatch(r"Unnamed: 0.*|\.{3}1|%CV", name)}
+    if keys[0] in ("", "x", "index", "no"):
         others.add(0)
     values = [p for p in range(len(header)) if p not in others and (header[p] or any(cells[p]))]
     if not values:
@@ -80,6 +90,11 @@ def row_names(columns: Sequence[Sequence[str]]) -> list[str]:
     return [_joined(symbol, other) for symbol, other in zip(*columns, strict=True)]
 
 
+def is_id(column: str) -> bool:
+    """Whether a column's name is one of those that ids have, or is empty."""
+    return _ID.fullmatch(column_key(column)) is not None
+
+
 def is_text(cells: Sequence[str], *, share: float = 0.6) -> bool:
     """Whether this share of the first cells that hold anything are words and not numbers."""
     filled = [cell for cell in cells[:30] if cell.lower() not in MISSING]
@@ -88,6 +103,6 @@ def is_text(cells: Sequence[str], *, share: float = 0.6) -> bool:
 
 def _joined(symbol: str, other: str) -> str:
     """SYMBOL|entrez, as TCGA writes it, or whichever of the two says more."""
-    symbol = "" if symbol.lower() in (*MISSING, "---") else symbol
+    symbol = "" if symbol.lower() in MISSING else symbol
     other = "" if other.lower() in (*MISSING, "0") else other.removesuffix(".0")
     return f"{symbol or '?'}|{other}" if other.isdigit() else symbol or other

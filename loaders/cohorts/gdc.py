@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError
@@ -14,20 +15,22 @@ from ..headers import column_key, is_number
 from ..memory import check_memory
 from ..tables import Table, open_table
 from .audit import Audit, some
-from .barcodes import METASTATIC, NORMAL, PRIMARY, RECURRENT, Sample, parse_barcode, says_normal
+from .barcodes import (
+    METASTATIC,
+    NORMAL,
+    PRIMARY,
+    RECURRENT,
+    Sample,
+    identify,
+    parse_barcode,
+    says_normal,
+)
+from .columns import QUANTITIES
 from .matrix import FEATURE_NAME, Matrix
 from .values import read_values
 
 log = logging.getLogger(__name__)
 
-# The column to read from STAR's, the miRNA pipeline's and RSEM's files, and its scale.
-_QUANTITIES = {
-    "unstranded": "counts",
-    "readcount": "counts",
-    "rawcount": "counts",
-    "expectedcount": "counts",
-    "normalizedcount": "linear",
-}
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NOT_SAMPLES = re.compile(
     r"\.|manifest|readme|annotations|.*sample.?sheet|.*\.(parcel|json)$", re.I
@@ -107,6 +110,23 @@ def find_sheets(folder: Path) -> tuple[Path, ...]:
     return ()
 
 
+def with_follow_ups(clinical: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """The GDC's clinical.tsv with each case's last day in the follow_up.tsv beside it, if any."""
+    case, days, beside = "cases.submitter_id", "follow_ups.days_to_follow_up", follow_up_file(path)
+    if case not in clinical or days in clinical or beside is None:
+        return clinical
+    visits = open_table(beside).read().reindex(columns=[case, days])
+    last = pd.to_numeric(visits[days], errors="coerce").groupby(visits[case]).max()
+    log.info("The last follow-ups come from %s too.", beside)
+    return clinical.assign(**{days: clinical[case].map(last).map("{:g}".format)})
+
+
+def follow_up_file(clinical: Path) -> Path | None:
+    """The table of visits that the GDC hands out with its clinical.tsv."""
+    path = clinical.with_name("follow_up.tsv")
+    return path if clinical.name == "clinical.tsv" and path.is_file() else None
+
+
 def _read_sheets(sheets: Iterable[Path], kind: str | None = None) -> dict[str, tuple[str, Sample]]:
     """Each listed file's sample; only files of the data type `kind`, if a sheet mixes both."""
     listed = {}
@@ -145,12 +165,12 @@ def _read_sample(table: Table) -> tuple[list[str], NDArray[np.float64], str | No
         table = replace(table, columns=["feature", "value"], skip=table.skip - 1)
     name, position = table.find("gene_id", "miRNA_ID") or 0, table.find(quantity or "value")
     names, values = read_values(table, [name], [1 if position is None else position])
-    return names, values.T, _QUANTITIES.get(quantity or "")
+    return names, values.T, QUANTITIES.get(quantity or "")
 
 
 def _quantity(table: Table) -> str | None:
     keys = list(map(column_key, table.columns[1:]))
-    return next((key for key in _QUANTITIES if keys.count(key) == 1), None)
+    return next((key for key in QUANTITIES if keys.count(key) == 1), None)
 
 
 def _is_bare(table: Table) -> bool:
@@ -161,7 +181,7 @@ def _is_bare(table: Table) -> bool:
 
 def _by_file_name(path: Path) -> tuple[str, Sample]:
     name = re.sub(r"(\.[A-Za-z_]\w*)+$", "", path.name)
-    return name, parse_barcode(name) or Sample(name, NORMAL if says_normal(name) else 0)
+    return name, identify([name])[0]
 
 
 def _stem(name: str) -> str:

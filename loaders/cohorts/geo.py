@@ -8,11 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError
-from ..headers import column_key
 from ..numbers import MISSING
 from ..tables import Table, open_table
 from .audit import Audit, some
-from .barcodes import NORMAL, Sample, normals_among, says_normal
+from .barcodes import NORMAL, Sample, normal_labels
 from .matrix import Matrix, orient_by_features
 
 _PROBE_COLUMNS = ("ID", "ID_REF", "Probe Set ID", "probe_id", "probe", "ProbeName")
@@ -21,7 +20,6 @@ _GENE_COLUMNS = (
     *("Gene Symbol", "Symbol", "hgnc_symbol", "ILMN_Gene", "miRNA_ID", "miRNA_ID_LIST", "miRNA"),
     *("gene_assignment", "ENTREZ_GENE_ID", "Gene ID", "gene", "Gene Name", "ORF", "GB_ACC"),
 )
-_TISSUE_COLUMNS = ("sampletype", "tissuetype", "tissue", "sourcename", "diseasestate")
 
 
 def sample_table(table: Table) -> pd.DataFrame | None:
@@ -64,14 +62,7 @@ def normal_rows(samples: pd.DataFrame) -> list:
     """The index of the rows that a column of text describes as normal tissue."""
     normal = pd.Series(False, index=samples.index)
     for name, cells in samples.items():
-        labels = set(cells)
-        said = normals_among(labels)
-        # A word that every sample shares describes the series ("tumours and normal tissue").
-        if column_key(str(name)) in _TISSUE_COLUMNS and not all(map(says_normal, labels)):
-            said = set(filter(says_normal, labels))
-        elif len(labels) > 5:
-            continue
-        normal |= cells.isin(said)
+        normal |= cells.isin(normal_labels(str(name), cells))
     return samples.index[normal].tolist()
 
 
@@ -105,7 +96,7 @@ def read_probes(path: Path) -> dict[str, set[str]]:
         parts = re.split(r"\s*///\s*" if assignment else r"\s*(?:///|[,;])\s*", cell)
         if assignment:  # Each is: accession // symbol // description // ...
             parts = [part.split("//")[1].strip() for part in parts if "//" in part]
-        genes[name] |= {part for part in parts if part.lower() not in (*MISSING, "---")}
+        genes[name] |= {part for part in parts if part.lower() not in MISSING}
     return genes
 
 

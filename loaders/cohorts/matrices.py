@@ -1,6 +1,7 @@
 """Read an expression matrix from a text file, workbook, Parquet or AnnData file, or GDC folder."""
 
 import logging
+import re
 from collections import Counter
 from dataclasses import replace
 from itertools import takewhile
@@ -18,22 +19,12 @@ from ..numbers import MISSING
 from ..tables import Row, Table, open_table
 from . import gdc, geo
 from .audit import Audit, some
-from .barcodes import NORMAL, Sample, normals_among
-from .columns import assign_roles, is_text, row_names
+from .barcodes import NORMAL, Sample, describes_tissue, normal_labels
+from .columns import QUANTITIES, assign_roles, is_id, is_text, row_names
 from .matrix import FEATURE_NAME, Matrix, orient_by_names
 from .values import read_values
 
 log = logging.getLogger(__name__)
-
-# Of the several columns that Firehose has for a sample, the one to read, and its scale.
-_QUANTITIES = {
-    "readcount": "counts",
-    "rawcount": "counts",
-    "rawcounts": "counts",
-    "normalizedcount": "linear",
-    "readspermillionmirnamapped": "linear",
-    "rpkm": "linear",
-}
 
 
 def read_matrix(path: Path, audit: Audit, *, sample_sheets: tuple[Path, ...] = ()) -> Matrix:
@@ -75,30 +66,31 @@ def _numbers(source: str, frame: pd.DataFrame) -> np.ndarray:
 def _from_table(table: Table, audit: Audit) -> Matrix:
     header = table.columns
     numbers = [name for name in header[1:] if is_number(name)]
-    if 2 * len(numbers) >= len(header) and (
-        FEATURE_NAME.match(header[0]) or not all(map(str.isdigit, numbers))
-    ):
+    fractions = not all(map(str.isdigit, numbers)) and not is_id(header[0])
+    if 2 * len(numbers) >= len(header) and (FEATURE_NAME.match(header[0]) or fractions):
         raise InputError(
             f"{table.path}, line {table.skip}: numbers ({some(numbers)}) stand where the names "
             "should be. Add a header row."
         )
     table, labels = _without_label_rows(table)
     roles = assign_roles(table.path, header, [row.cells for row in table.top])
-    positions, scale, described = roles.values, None, {}
+    positions, scale, normals = roles.values, None, []
     # Firehose repeats a sample's name over its columns of text.
     ignored = {header[p] for p in roles.ignored} - {header[p] for p in positions}
     _note_ignored(table.path, sorted(ignored), audit)
-    for cells in labels:
+    # TCGAbiolinks writes the quantity before the barcode.
+    for cells in (*labels, [re.sub("(TCGA|TARGET).*", "", name) for name in header]):
         keys = [column_key(cell) for cell in cells]
-        if quantity := next(
-            (key for key in _QUANTITIES if key in {keys[p] for p in positions}), None
-        ):
-            positions = [p for p in positions if keys[p] == quantity]
-            scale = _QUANTITIES[quantity]
-        elif normal := normals_among(cells[p] for p in positions):
-            described |= {
-                header[p]: Sample(header[p], NORMAL) for p in positions if cells[p] in normal
-            }
+        present = {keys[p] for p in positions}
+        if quantity := next((key for key in QUANTITIES if key in present), None):
+            positions, scale = [p for p in positions if keys[p] == quantity], QUANTITIES[quantity]
+    for cells in labels:
+        normal = normal_labels("group", [cells[p] for p in positions])
+        normals += [header[p] for p in positions if cells[p] in normal]
+    if tissues := [p for p in roles.ignored if describes_tissue(header[p])]:
+        rows = table.read([roles.names[0], *tissues])
+        normals += geo.normal_rows(rows.iloc[:, 1:].set_axis(rows.iloc[:, 0]))
+    described = {name: Sample(name, NORMAL) for name in normals}
     names, values = read_values(table, roles.names, positions)
     if len(positions) == 1 and 2 * len(set(names)) <= len(names):
         raise InputError(
@@ -149,7 +141,7 @@ def _read_anndata(path: Path, stream: Any) -> Matrix:
         import h5py
         from anndata.io import read_elem
     except ImportError:
-        raise InputError(f"Reading {path} needs: pip install 'regfuse[anndata]'") from None
+        raise InputError(f"Reading {path} needs: pip install anndata") from None
     try:
         with h5py.File(stream) as file:
             parts: Any = file

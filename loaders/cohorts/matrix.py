@@ -18,9 +18,10 @@ MIRNA_NAME = re.compile(r"([a-z]{3,4}[-._])?(mir|let)[-._]\d|hsa[-._]|MI(MAT)?\d
 FEATURE_NAME = re.compile(
     rf"{MIRNA_NAME.pattern}|ENS[A-Z]*[GT]\d{{6}}|[NX][MR]_\d|[^|]+\|\d+$|.+_[as]t$|ILMN_|A_\d\d_P"
     # Large gene families and famous genes: any list of symbols has a few.
-    r"|(ZNF|SLC|KRT|COL|RP[LS]|TMEM|FAM|CYP|HOX[A-D]|CXCL|CCL|MMP|CDK|MAPK|SOX|WNT|FGF|LINC)\d"
+    r"|(ZNF|KRT|RP[LS]|TMEM|CYP|HOX[A-D]|CXCL|CCL|MMP|CDK|MAPK|SOX|WNT|FGF)[1-9]|LINC\d"
+    r"|(SLC|COL|FAM)\d+[A-Z]"
     r"|C\d+orf|(TP53|EGFR|MYC|ESR1|ERBB2|PTEN|KRAS|BRCA1|GAPDH|ACTB|A1BG|A2M)$"
-    r"|(gene|feature)[-._ ]?\d",
+    r"|(gene|feature)[-._ ]?\d|(?-i:g\d+$)",
     re.I,
 )
 _SAMPLE_NAME = re.compile(

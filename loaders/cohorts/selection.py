@@ -18,6 +18,8 @@ from .matrix import Matrix
 # The limits of R's impute.knn.
 MAX_MISSING_IN_SAMPLE, MAX_MISSING_IN_FEATURE = 0.8, 0.5
 _READ_SUMMARY = re.compile(r"N_(unmapped|multimapping|noFeature|ambiguous)$|X?__[a-z]")
+# NanoString's controls, spike-ins and Affymetrix's controls.
+_CONTROL = re.compile(r"(POS|NEG)_[A-H]\b|ERCC[-._]\d{5}|AFFX-")
 
 
 class Samples(NamedTuple):
@@ -81,6 +83,8 @@ def select_features(matrix: Matrix, audit: Audit) -> dict[str, list[int]]:
             audit.note("feature", [name] * len(columns), "dropped", "it has no name")
         elif _READ_SUMMARY.match(name) or NOT_MEASURED.fullmatch(name.lower()):
             audit.note("feature", [name], "dropped", "a summary or a label, not a feature")
+        elif _CONTROL.match(name):
+            audit.note("feature", [name], "dropped", "a control probe")
         else:
             chosen[name] = columns
             if len(columns) > 1:
@@ -125,7 +129,7 @@ def _flaws(matrix: Matrix, samples: list[Sample]) -> list[str]:
     def flaw(row: int) -> str:
         name, sample = matrix.samples[row], samples[row]
         if shares[row] > MAX_MISSING_IN_SAMPLE:
-            return f"{shares[row]:.0%} of its values are missing"
+            return f"almost empty: {shares[row]:.0%} of its values are missing"
         if not name or NOT_MEASURED.fullmatch(column_key(name)):
             return "a summary or a row without a name, not a sample"
         if constant[row] and len(matrix.features) >= 10:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -19,27 +20,37 @@ DAYS = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 _UNIT = r"((in)?(days?|weeks?|months?|years?|yrs?)|mos?|d|m|y)?"
 _OVERALL = r"(os|overallsurvival|survival|surv)"
-# From the most to the least telling. A bare "OS" is the event beside OS.time, else the time.
+_DEATH_DAY = r"daystodeath|deathdaysto|donorsurvivaltime"
+_OS_TIME = rf"{_OVERALL}(delay|followup)?(time)?{_UNIT}|(t|time|days|months|years){_OVERALL}"
+_OS_EVENT = rf"{_OVERALL}(status|event|e|ind|indicator)|(status|event|e){_OVERALL}"
+_DEATH = r"(donor)?vitalstatus|fustat|death(event|status|observed)?|eventdeath|dead|died|deceased"
+# From the most to the least telling.
 _TIMES = (
     rf"time{_UNIT}",
-    rf"(?!os$){_OVERALL}(time)?{_UNIT}|(time|days|months|years){_OVERALL}",
-    r"daystodeath|deathdaysto",
-    rf"(futime|timetoevent|(follow|followup|fu)(time)?|duration){_UNIT}|days|months|years",
+    rf"(?!os$)({_OS_TIME})",
+    _DEATH_DAY,
+    rf"(futime|timeto(event|death)|(follow|followup|fu)(time)?|duration){_UNIT}|days|months|years",
     r"os",
 )
 _EVENTS = (
     r"event",
-    rf"{_OVERALL}(status|event|ind|indicator)|(status|event){_OVERALL}",
+    _OS_EVENT,
     r"os",
-    r"vitalstatus|fustat|death(event|status|observed)?|eventdeath|dead|died|deceased",
+    _DEATH,
     r"status",
-    rf"{_OVERALL}?(cens|censor|censored|censoring|censorship)|alive|living",
+    rf"{_OVERALL}?(cens|censor|censored|censoring|censorship)|alive|living|{_OVERALL}",
 )
-_FOLLOW_UP = re.compile(r"days(to)?lastfollowup|lastcontactdaysto")
-_REVERSED = re.compile(r"cens|alive|living")
+_FOLLOW_UP = re.compile(r"days(to)?(last)?followup|lastcontactdaysto|donorintervaloflastfollowup")
+# Columns in which 1 may mean either.
+_REVERSIBLE = re.compile(r"cens|alive|living|^(overall)?surv(ival)?$")
 _GDC_PARTS = r"(cases|demographic|diagnoses|follow_ups)"
-_YES = ("1", "true", "t", "yes", "y", "dead", "deceased", "died", "death", "event")
-_NO = ("0", "false", "f", "no", "n", "alive", "living", "censored")
+_DEAD = r"dead|deceased|died|death|event"
+_ALIVE = r"alive|living|censored"
+_YES = rf"1|t|true|y|yes|{_DEAD}|dod|(dead|died) of disease"
+_NO = rf"0|f|false|n|no|{_ALIVE}|no (death|event)|ned|awd|alive with.*|lost to follow.?up"
+# The key of a column such as "Censor (alive=0; dead=1)" ends in its coding.
+_LEGEND = re.compile(rf"(({_DEAD}|{_ALIVE})\d){{2}}$|(\d({_DEAD}|{_ALIVE})){{2}}$")
+_UNIT_IN_CELL = rf"(?i)(?<=\d) ?({'|'.join(unit + '?' for unit in DAYS)})$"
 
 Place = Callable[[int, str], str]
 
@@ -47,7 +58,7 @@ Place = Callable[[int, str], str]
 class SurvivalColumns(NamedTuple):
     """`follow_up` holds the living's times where `time` has only those of the dead.
 
-    `value` is the one cell value that means an event, where the user has named it.
+    `value` lists the cell values that mean an event, where the user has named them.
     """
 
     time: str
@@ -57,15 +68,17 @@ class SurvivalColumns(NamedTuple):
 
 
 def find_survival(
-    source: str, columns: list[str], *, time: str | None, event: str | None
+    source: str, cells: pd.DataFrame, *, time: str | None, event: str | None
 ) -> SurvivalColumns | None:
     """The columns of overall survival, or those asked for; None if the table has none."""
-    value = None
+    columns, value = list(cells.columns), None
+    if "overall_survival" in columns and "overallsurvival" in columns:
+        columns.remove("overallsurvival")  # LinkedOmics repeats both halves as "time,event".
     if event and event not in columns and "=" in event:
         event, _, value = event.rpartition("=")
     time, event = (name and _named(source, columns, name) for name in (time, event))
     follow_up = tuple(name for name in columns if _FOLLOW_UP.fullmatch(_key(name)))
-    deaths = [name for name in columns if re.fullmatch(_TIMES[2], _key(name))]
+    deaths = [name for name in columns if _is_among(name, (_DEATH_DAY,))]
     if time in follow_up and deaths:
         time = deaths[0]
     # Half of another endpoint must not be paired with the other half of overall survival.
@@ -77,15 +90,23 @@ def find_survival(
         time = _partner(columns, event, _EVENTS)
         if not time and not _is_among(event, _EVENTS):
             raise InputError(f"{source}: give --time too, the column that belongs to {event}.")
-    time = time or _best(source, [name for name in columns if name != event], _TIMES, "--time")
-    event = event or (time and _partner(columns, time, _TIMES))
+    if not time:
+        timed = [name for name in columns if name != event and _may_be_time(cells[name])]
+        time = _best(source, timed, _TIMES, "--time")
+        event = event or (time and _partner(columns, time, _TIMES))
+        # Beside overall survival, a bare "event" may as well be a relapse.
+        overall = time and _is_among(time, (_OS_TIME, _DEATH_DAY))
+        patterns = (*_EVENTS[1:4], *_EVENTS) if overall else _EVENTS
+        event = event or _best(source, [n for n in columns if n != time], patterns, "--event")
+        time = (event and _partner(timed, event, _EVENTS)) or time
     event = event or _best(source, [name for name in columns if name != time], _EVENTS, "--event")
     if time and event and time != event:
         return SurvivalColumns(time, event, follow_up if time in deaths else (), value)
     if time or (event and _key(event) != "status"):
         raise InputError(
             f"{source} has {time or event}, but no column that is clearly its "
-            f"{'event' if time else 'time'} among {some(columns, 12)}. Give --time and --event."
+            f"{'event' if time else 'time'} among {some(columns, 12)}. "
+            "Give --time and --event, or remove that column."
         )
     return None
 
@@ -98,19 +119,20 @@ def read_survival(
     times = _times(cells[columns.time], place)
     if columns.follow_up:
         contradicted = (events == 0) & (times >= 0)
-        if contradicted.any():
+        if contradicted.any() and "death" in _key(columns.time):
             raise InputError(
                 f"{place(int(contradicted.argmax()), columns.time)}: a day of death for a patient "
                 f"whom {columns.event} calls alive. Correct one of them."
             )
         # A dead patient's last follow-up is not the day of death, so it is never used.
         seen = [_times(cells[name].where(events == 0, ""), place) for name in columns.follow_up]
-        times = np.where(events == 1, times, np.fmax.reduce(seen))
-    living = events == 0
-    if living.sum() > 2 and np.isnan(times[living]).all() and not np.isnan(times).all():
+        times = np.where(events == 1, times, np.fmax.reduce([times, *seen]))
+    # Leaving out most of the living would make every subtype look deadly.
+    untimed, dead = np.isnan(times) & (events == 0), times[events == 1]
+    if untimed.sum() > max(2, np.sum(events == 0) / 2) and np.isnan(dead).sum() < len(dead) / 2:
         raise InputError(
-            f"{place(int(living.argmax()), columns.time)}: only the dead have a time. Give --time "
-            "a column that also holds the last follow-up of the living."
+            f"{place(int(untimed.argmax()), columns.time)}: the dead have a time, but most of the "
+            "living have none. Add their last follow-up; the GDC has it in follow_up.tsv."
         )
     if set(times[~np.isnan(times)]) == {0, 1}:
         raise InputError(f"{place(0, columns.time)}: this column holds only 0 and 1. Give --time.")
@@ -126,8 +148,16 @@ def read_survival(
 
 
 def _key(name: str) -> str:
-    """The key of a column, without the name of the GDC table that it came from."""
-    return column_key(re.sub(rf"^{_GDC_PARTS}\.|\.{_GDC_PARTS}$", "", name))
+    """The key of a column, without its coding or the name of the GDC table that it came from."""
+    return _LEGEND.sub("", column_key(re.sub(rf"^{_GDC_PARTS}\.|\.{_GDC_PARTS}$", "", name)))
+
+
+def _may_be_time(cells: pd.Series) -> bool:
+    """Whether a column has a time's name, and holds more than words or 0 and 1."""
+    if not _is_among(str(cells.name), _TIMES):
+        return False
+    filled = cells[~is_missing(cells)]
+    return filled.empty or not filled.str.fullmatch(r"\D*|[01]([.,]0+)?|[01]:.*").all()
 
 
 def _named(source: str, columns: list[str], name: str) -> str:
@@ -171,9 +201,10 @@ def _unit_in(name: str) -> str | None:
 
 
 def _stated_unit(cells: pd.DataFrame, time: str) -> str | None:
-    """The unit in the column's name, or in a column beside it such as Xena's OS.unit."""
+    """The unit in the column's name, in its cells, or in a column such as Xena's OS.unit."""
     keys = {_key(time).removesuffix("time") + "unit", _key(time) + "unit"}
     stated = {_unit_in(cell) for name in cells if _key(str(name)) in keys for cell in cells[name]}
+    stated |= {_unit_in(cell) for cell in cells[time]}
     if len(stated := stated - {None}) > 1:
         raise InputError(f"The clinical table gives {time} in several units. Convert it to one.")
     return _unit_in(time) or next(iter(stated), None)
@@ -181,36 +212,43 @@ def _stated_unit(cells: pd.DataFrame, time: str) -> str | None:
 
 def _times(cells: pd.Series, place: Place) -> np.ndarray:
     name = str(cells.name)
-    times = to_numbers(cells, lambda row: place(row, name))
+    times = to_numbers(cells.str.replace(_UNIT_IN_CELL, "", regex=True), lambda r: place(r, name))
     wrong = (times < 0) | np.isinf(times)
     if wrong.any():
-        row = int(wrong.argmax())
+        row, others = int(wrong.argmax()), cells.index[wrong][1:]
         raise InputError(
             f"{place(row, name)}: the time {cells.iloc[row]} is "
-            f"{'negative' if times[row] < 0 else 'infinite'}. Correct it, or leave the cell empty."
+            f"{'negative' if times[row] < 0 else 'infinite'}"
+            f"{f' (see also {some(others, 8)})' if len(others) else ''}. Correct it, or leave "
+            "the cell empty: a patient without a time is still clustered."
         )
     return times
 
 
 def _events(cells: pd.Series, columns: SurvivalColumns, place: Place) -> np.ndarray:
-    words = cells.str.lower().str.replace(r"^(\d)[.,]0+$", r"\1", regex=True)
+    # SPSS writes 1.00 and .00.
+    words = cells.str.lower().replace([r"^(\d)[.,]0+$", r"^[.,]0+$"], [r"\1", "0"], regex=True)
     missing = is_missing(cells)
     if columns.value is not None:
-        chosen = (words == columns.value.lower()).to_numpy()
+        values = columns.value.lower()
+        chosen = words.isin([values, *map(str.strip, values.split(","))]).to_numpy()
         if not chosen.any():
             raise InputError(f"--event: no patient has {columns.value!r} in {columns.event}.")
         return np.where(missing, np.nan, chosen)
-    # cBioPortal writes 1:DECEASED and 0:LIVING.
-    words = words.str.replace(r"^([01]) ?:.*", r"\1", regex=True)
-    yes, no = words.isin(_YES).to_numpy(), words.isin(_NO).to_numpy()
+    if legend := _LEGEND.search(column_key(columns.event)):
+        codes, meanings = re.findall(r"\d", legend[0]), re.findall(r"\D+", legend[0])
+        words = words.replace(dict(zip(codes, meanings, strict=True)))
+    # cBioPortal writes 1:DECEASED and 1:Recurred. A word that is known counts before its number.
+    words = words.str.replace(rf"^\d ?: ?({_DEAD}|{_ALIVE})$|^([01]) ?:.*", r"\1\2", regex=True)
+    yes, no = (words.str.fullmatch(f"({known})").to_numpy(bool) for known in (_YES, _NO))
     unclear = ~(yes | no | missing)
-    if _REVERSED.search(_key(columns.event)):
-        unclear |= ~missing & (words.str.len() < 4).to_numpy() | words.isin(["true", "false"])
+    if _REVERSIBLE.search(_key(columns.event)):
+        unclear |= words.str.fullmatch("(0|1|t|f|true|false|y|n|yes|no)").to_numpy(bool)
     if unclear.any():
         row = int(unclear.argmax())
         raise InputError(
             f"{place(row, columns.event)}: {cells.iloc[row]!r} does not clearly say whether the "
-            "event happened. Use 1 and 0, or name the value that means an event with "
-            f"--event {columns.event}=VALUE."
+            "event happened. Name the values that mean an event with "
+            f"--event {shlex.quote(columns.event + '=VALUE')}."
         )
     return np.where(missing, np.nan, yes)

@@ -13,7 +13,7 @@ from .format import PREDICTED, UNDER_CUTOFF, Format, Pairs
 
 # The headers under which each field is found unless `columns` names another.
 _USUAL = {
-    "regulator": ("regulator", "tf", "mirna", "source", "from", "gene1"),
+    "regulator": ("regulator", "tf", "mirna", "from", "gene1", "source"),
     "target": ("target", "target gene", "gene", "to", "gene2"),
     "sign": ("sign", "mor", "effect"),
     "score": ("score",),

@@ -76,6 +76,12 @@ def test_the_filter_drops_low_means_and_then_low_deviations(view, share):
     np.testing.assert_array_equal(kept, expected)
 
 
+def test_centred_features_are_not_filtered_by_their_means():
+    logs = np.log2(LINEAR + 1)
+    plan = plan_preparation(logs - np.median(logs, axis=0), "mirna", platform="sequencing")
+    assert (plan.low_mean_share, plan.min_sd) == (0, 0.5)
+
+
 def test_imputation_matches_r_impute_knn(rscript, tmp_path):
     values = np.where(np.random.default_rng(1).random(ARRAY.shape) < 0.05, np.nan, ARRAY)
     np.savetxt(tmp_path / "x.txt", values.T)

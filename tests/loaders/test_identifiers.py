@@ -15,11 +15,11 @@ KNOWN = {
     "MYC": ["MYC", "Myc", "c-Myc", "MYC___c-Myc", "MYC /// LOC1", "SHARED|102", "TP53|102"],
     "E2F1": ["E2F-1", "E2F1.104", "E2F1|999", "ENSG00000000004|E2F1"],
     "HLA-A": ["HLA.A", "HLA_A", "HLA.A.106"],
-    "SEPTIN2": ["SEPT2", "2-Sep|105"],
+    "SEPTIN2": ["SEPT2", "2-Sep|105", "SEPT2 (105)", "SEPT2-mRNA", "SEPT2_ENSG00000000005.2"],
     "MIR21": ["MIR21"],
     "hsa-miR-21-5p": ["MIMAT0000001", "hsa-miR-21", "hsa.miR.21.5p", "HSA-MIR-21-5P", "[miR-21]"],
     "hsa-miR-21-3p": ["hsa-miR-21*", "hsa.miR.21.", "has-miR-21*", "hsa-mir-21|MIMAT0000002"],
-    "hsa-miR-9-5p": ["hsa-mir-9-1", "hsa-mir-9-2", "hsa-mir-9"],
+    "hsa-miR-9-5p": ["hsa-mir-9-1", "hsa-mir-9-2", "hsa-mir-9", "hsa-mir-9_st", "hsa-mir-9-000583"],
     "hsa-miR-999-3p": ["hsa-mir-999", "MIMAT0000009"],
 }
 

@@ -50,6 +50,26 @@ LAYOUTS = {
         survival(t=PLAIN.time / 7, s=DEAD + 1),
         {"time": "t", "event": "s=2", "time_unit": "weeks"},
     ),
+    "CGGA": (survival(**{"OS": PLAIN.time, "Censor (alive=0; dead=1)": DEAD * 1}), {}),
+    "a coding in the name": (
+        survival(**{"time": PLAIN.time, "status 1=dead 2=alive": 2 - DEAD}),
+        {},
+    ),
+    "a coding in the cells": (PLAIN.assign(event=np.where(DEAD, "0:DECEASED", "1:LIVING")), {}),
+    "ICGC": (
+        survival(
+            donor_vital_status=np.where(DEAD, "deceased", "alive"),
+            donor_survival_time=PLAIN.time.where(PLAIN.index != 0),
+            donor_interval_of_last_followup=400,
+        ),
+        {},
+    ),
+    "SPSS": (PLAIN.assign(event=np.where(DEAD, "1.00", ".00")), {}),
+    "pandas durations": (PLAIN.assign(time=pd.to_timedelta(PLAIN.time, "D")), {}),
+    "two kinds of death": (
+        survival(time=PLAIN.time, status=["NED", "DOD", "AWD", "DOC"] * 3),
+        {"event": "status=DOD,DOC"},
+    ),
     "another endpoint": (survival(pfi_time=PLAIN.time, PFI=DEAD), {"time": "PFI.time"}),
 }
 
@@ -60,6 +80,40 @@ def test_every_layout_gives_days_events_and_typed_covariates(tmp_path, table, op
     path = saved(table, tmp_path / "clinical.tsv", index=False, header=header)
     expected = PLAIN.set_index("sample").astype({"time": float, "event": float})
     pd.testing.assert_frame_equal(read_cohort({"mrna": GENES}, path, **options).clinical, expected)
+
+
+@pytest.mark.parametrize(
+    "others",
+    [{"event": 1}, {"time": ["pre", "post"] * 6}, {"overallsurvival": "120,1"}],
+    ids=["a relapse", "a time point", "LinkedOmics"],
+)
+def test_overall_survival_is_not_mixed_with_columns_of_like_names(tmp_path, others):
+    table = survival(overall_survival=PLAIN.time, vital_status=DEAD, **others)
+    clinical = read(table, tmp_path).clinical
+    np.testing.assert_array_equal(clinical[["time", "event"]], PLAIN[["time", "event"]])
+
+
+def test_the_gdcs_follow_ups_are_read_from_beside_its_clinical_table(tmp_path):
+    table = GDC.rename(columns={"sample": "cases.submitter_id"})
+    table.loc[1:, "days_to_last_follow_up"] = None
+    with pytest.raises(InputError, match="most of the living have none"):
+        read(table, tmp_path)
+    visits = pd.concat([PLAIN["time"], PLAIN["time"] - 50]).set_axis(barcodes(12) * 2)
+    visits = visits.rename("follow_ups.days_to_follow_up").rename_axis("cases.submitter_id")
+    saved(visits, tmp_path / "follow_up.tsv")
+    cohort = read(table, tmp_path)
+    assert cohort.clinical["time"].tolist() == PLAIN["time"].tolist()
+    assert cohort.inputs[-1]["file"] == "follow_up.tsv"
+
+
+@pytest.mark.parametrize(
+    ("sample", "patient"), [("{}", "{}.0"), ("P{}_T", "P{}"), ("A{}-01", "A{}")]
+)
+def test_patients_are_found_under_a_shorter_or_a_decimal_name(sample, patient):
+    names = [sample.format(number) for number in range(12)]
+    table = PLAIN.assign(sample=[patient.format(number) for number in range(12)])
+    clinical = read_cohort({"mrna": GENES.set_axis(names)}, table).clinical
+    assert clinical["time"][names].tolist() == PLAIN["time"].tolist()
 
 
 def test_a_dataframe_is_read_like_its_file(tmp_path):
@@ -114,7 +168,8 @@ def test_row_numbers_are_not_taken_for_numbered_patients(tmp_path):
         (PLAIN, {"time": "months"}, "no column 'months'"),
         (PLAIN, {"time_unit": "hours"}, "one of days"),
         (pd.concat([PLAIN, changed("time", 0, 9)]), {}, "line 2 and line 14 give TCGA-AB-1000"),
-        (GDC.drop(columns="days_to_last_follow_up"), {}, "only the dead have a time"),
+        (GDC.drop(columns="days_to_last_follow_up"), {}, "most of the living have none"),
+        (survival(os_months=PLAIN.time, survival=DEAD * 1), {}, "--event survival=VALUE"),
         (GDC.assign(vital_status="Alive"), {}, "line 3 .* calls alive"),
         (PLAIN.assign(sample=list("abcdefghijkl")), {}, "names none of the matrices' samples"),
     ],

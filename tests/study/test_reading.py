@@ -55,6 +55,10 @@ LAYOUTS = {
     "names last": lambda path: GENES.reset_index().iloc[:, ::-1].to_csv(path, index=False),
     "totals": lambda path: saved(GENES.assign(Total=1e4).T.assign(Total=1e4).T, path),
     "featureCounts": lambda path: saved(GENES.assign(Chr="chr1", Start=12, Length=900), path),
+    "file names": lambda path: saved(GENES.rename(columns="bam/LUAD_{}-01A.bam".format), path),
+    "further numbers": lambda path: saved(GENES.assign(GeneID=7, **{"Detection Pval": 0.5}), path),
+    "NanoString's controls": lambda path: saved(GENES.T.assign(POS_A=9e4, NEG_B=3).T, path),
+    "clinical columns": lambda path: saved(GENES.T.assign(sex=1, OS_days=400), path),
     "gct": gct,
     "xlsx": as_workbook,
     "parquet": GENES.to_parquet,
@@ -128,6 +132,75 @@ def test_normals_without_barcodes_are_known_by_name_or_tissue(tmp_path):
     cohort = read(GENES.iloc[:, :6].set_axis(names, axis=1), tmp_path, clinical=clinical)
     assert cohort.patients.tolist() == ["P1_T", "P3", "P5"]
     assert cohort.views["mrna"].normals.index.tolist() == ["P1_N", "P2 normal", "P4"]
+
+
+@pytest.mark.parametrize(
+    ("tumours", "normals"),
+    [
+        ("T1 T2 T3", "N1 N7"),
+        ("C3L-1 C3N-1 C3N-2", "C3L-1.N"),
+        ("Tumor_1 Tumor_2 Tumor_3", "Control_9"),
+        ("P1Tumor P2Tumor P3Tumor", "P1AdjNormal"),
+        ("A1N5 A1T5 A2N7 B3N2 C4D4", ""),
+        ("P1_T2N0 P2_T1N1 P3_T1N0", ""),
+    ],
+)
+def test_a_short_mark_means_normal_only_beside_tumours(tumours, normals):
+    names = f"{tumours} {normals}".split()
+    cohort = read_cohort({"mrna": GENES.T[: len(names)].set_axis(names)})
+    assert cohort.patients.tolist() == tumours.split()
+
+
+@pytest.mark.parametrize(
+    ("column", "labels", "tumours"),
+    [
+        ("tissue", ["T", "N"], 6),
+        ("group", ["Tumor", "Control"], 6),
+        ("type", ["HCC", "normal"], 6),
+        ("type", ["LumA", "Normal"], 12),
+        ("cause of death", ["cancer", "non-cancer"], 12),
+        ("disease state", ["AML t(8;21)", "AML normal karyotype"], 12),
+    ],
+)
+def test_only_a_column_about_the_tissue_marks_normals(tmp_path, column, labels, tumours):
+    table = GENES.T.set_axis([f"P{number}" for number in range(12)]).rename_axis("id")
+    described = table.assign(**{column: labels * 6})
+    assert len(read(table, tmp_path, clinical=described[[column]]).patients) == tumours
+    assert len(read(described, tmp_path).patients) == tumours
+
+
+def test_target_barcodes_are_read_like_tcgas(tmp_path):
+    ends = ["AAA-09A-01R", "AAA-04A-01R", "AAB-03A", "AAC-40A", "AAD-14A"]
+    cohort = read(GENES.iloc[:, :5].set_axis([f"TARGET-20-PAB{e}" for e in ends], axis=1), tmp_path)
+    assert cohort.patients.tolist() == [f"TARGET-20-PABAA{letter}" for letter in "ABC"]
+    np.testing.assert_array_equal(cohort.views["mrna"].values, GENES.iloc[:, [0, 2, 3]].T)
+
+
+def test_of_tcgabiolinks_quantities_the_counts_are_read(tmp_path):
+    both = [COUNTS.add_prefix("read_count_"), GENES.add_prefix("reads_per_million_miRNA_mapped_")]
+    assert_same_cohort(read(pd.concat(both, axis=1), tmp_path), read(COUNTS, tmp_path))
+
+
+def test_logged_counts_are_scaled_for_depth():
+    counts = np.exp2(simulated_matrix(4, 10_000).T - 4).mul([1, 2, 3, 4], axis=0).round()
+    logs, expected = np.log2(counts + 1).round(4), read_cohort({"mrna": counts})
+    assert_same_cohort(read_cohort({"mrna": logs}), expected)
+    new = read_new_patients(expected, {"mrna": logs})["mrna"]
+    pd.testing.assert_frame_equal(new, expected.views["mrna"].filtered)
+    assert read_cohort({"mrna": logs}, scale="log").views["mrna"].counts is None
+
+
+def test_a_cut_off_that_nothing_reaches_is_not_used(caplog):
+    view = read_cohort({"mrna": GENES.T / 100}).views["mrna"]
+    assert view.keep.all()
+    assert view.preparation.min_sd == 0
+    assert "cut-off is not used" in caplog.text
+
+
+def test_new_normals_are_reported_in_one_line(caplog):
+    cohort = read_cohort({"mrna": GENES.T})
+    read_new_patients(cohort, {"mrna": pd.concat([GENES.T, GENES.add_suffix("-11").T])})
+    assert sum("12 set aside (normal tissue)" in line for line in caplog.messages) == 1
 
 
 def test_one_aliquot_stands_for_each_patient(tmp_path):
@@ -223,7 +296,7 @@ def test_unnamed_sides_need_another_input_or_the_option(tmp_path):
         (GENES.iloc[:, :2].to_csv(), "at least 3 patients"),
         (GENES.add_suffix("-11").to_csv(), "no tumour sample"),
         (GENES.stack().to_csv(), "Spread it into a matrix"),
-        ((GENES / 100).to_csv(), "--no-filter"),
+        ((GENES * 0 + np.arange(30)[:, None]).div(7).to_csv(), "no feature differs"),
     ],
     ids=lambda value: value[-20:],
 )
