@@ -16,7 +16,10 @@ TOPICS = (
     "reading",
     "loading",
     "graph",
+    "biology",
+    "validation",
     "signatures",
+    "functions",
     "commands",
     "commands_tenfold",
 )

@@ -59,8 +59,7 @@ def every_command(
     yield _command("subtype", *cohort, "-k", 3, "--out", study, *embedded)
     yield _command("predict", study, *views)
     yield _command("signature", *cohort, "--out", folder / "signature", *embedded)
-    if os.environ.get("COMPARE", "1") == "1":
-        yield _command("compare", *cohort, "-k", 3, *embedded)
+    yield _command("compare", *cohort, "-k", 3, "--resamples", 0, *embedded)
 
 
 def _command(name: object, *words: object) -> Row:

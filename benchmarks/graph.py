@@ -40,7 +40,7 @@ def local_server(folder: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
         bolt, http = a.getsockname()[1], b.getsockname()[1]
     server = LocalServer(folder / "neo4j")
-    running = server.start(bolt_port=bolt, http_port=http, heap="4g")
+    running = server.start(bolt_port=bolt, http_port=http)
     login = {"NEO4J_USERNAME": "neo4j", "NEO4J_PASSWORD": server.password_file.read_text()}
     try:
         with patch.dict(os.environ, login):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pyarrow import parquet
 
 from ..analysis.preparation import Preparation
 from ..loaders.errors import InputError
@@ -18,6 +19,7 @@ from .spreadsheet import write_tsv
 from .staging import SUMMARY, finish_writing
 
 FORMAT_VERSION = 1
+_SAMPLES_AT_ONCE = 256
 _MATRICES = ("values", "normals", "counts", "normal_counts")
 
 
@@ -99,13 +101,27 @@ def _read_cohort(data: Path, inputs: list[dict[str, str]]) -> Cohort:
             keep=pd.read_parquet(_view_file(data, name, "features"))["keep"],
             preparation=Preparation(**preparation),
             **{
-                part: pd.read_parquet(path).T
+                part: _read_matrix(path)
                 for part, path in files.items()
                 if part == "values" or path.exists()
             },
         )
     clinical, audit = (pd.read_parquet(data / f"{name}.parquet") for name in ("clinical", "audit"))
     return Cohort(views, clinical, audit, inputs)
+
+
+def _read_matrix(path: Path) -> pd.DataFrame:
+    """Samples x features, a few samples at a time: pandas would hold the matrix three times."""
+    with parquet.ParquetFile(path) as file:
+        *samples, index = file.schema_arrow.names
+        features = pd.Index(file.read([index]).column(0).to_pylist(), name="feature")
+        kind = file.schema_arrow.field(0).type.to_pandas_dtype()
+        values = np.empty((len(samples), len(features)), kind)
+        for start in range(0, len(samples), _SAMPLES_AT_ONCE):
+            block = file.read(samples[start : start + _SAMPLES_AT_ONCE])
+            for row, column in enumerate(block.columns, start):
+                values[row] = column.to_numpy()
+    return pd.DataFrame(values, pd.Index(samples, name="sample"), features, copy=False)
 
 
 def _view_file(data: Path, view: str, part: str) -> Path:

@@ -92,7 +92,7 @@ def rank_features(cohort: Cohort, store: Store, *, edges: EdgeFilter = ALL_EDGES
     # Each row of a view is a node; a molecule that several views measure is one node for all.
     label = features["id"].where(features["id"] != "", features["feature"])
     repeat = features.groupby([features["view"], label]).cumcount()
-    nodes = features.groupby([label, repeat]).ngroup().to_numpy(dtype=np.int64)
+    nodes = np.asarray(features.groupby([label, repeat]).ngroup(), dtype=np.int64)
     links = matches.merge(features[["view", "feature"]].assign(node=nodes))
     molecule, ids = pd.factorize(links["id"], sort=True)
     measures = _ones(links["node"].to_numpy(), molecule, (nodes.max() + 1, len(ids)))

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from regfuse.loaders import InputError
+from regfuse.study import Study, read_cohort
 from regfuse.study.folder import read_study, save_study
 from regfuse.study.spreadsheet import write_tsv
 from regfuse.study.staging import finish_writing, staged
@@ -42,6 +43,17 @@ def test_a_saved_study_is_read_back_exactly(demo_folder, tmp_path):
     assert (again.similarity == study.similarity).all()
     counts = pd.read_csv(demo_folder / "inputs" / "mirna_normal.tsv", sep="\t", index_col=0).T
     assert (again.cohort.views["mirna"].normal_counts == counts).all(axis=None)
+
+
+def test_odd_sample_names_and_gaps_survive(tmp_path):
+    names = ["feature", "a.b", "a", "a b,(c)", "é"]
+    values = pd.DataFrame(np.random.default_rng(0).normal(8, 2, (5, 40)), names).add_prefix("G")
+    normals = values.iloc[:3, 1:].add_prefix("normal ", axis=0)
+    cohort = read_cohort({"mrna": values}, normals={"mrna": normals})
+    save_study(Study(cohort, {}, {"subtypes": pd.DataFrame({"subtype": [1] * 5})}), tmp_path)
+    ours, again = cohort.views["mrna"], read_study(tmp_path).cohort.views["mrna"]
+    pd.testing.assert_frame_equal(again.values, ours.values)
+    pd.testing.assert_frame_equal(again.normals, ours.normals)
 
 
 def test_a_newer_or_damaged_study_is_refused(demo_folder, tmp_path):
