@@ -25,16 +25,19 @@ _NORMAL_WORDS = re.compile(
     r"|(?<!with )adjacent|(non|para|peri).?(tumou?r|cancer|malignant|neoplastic))",
     re.I,
 )
-_TUMOUR_WORDS = re.compile("tumou?r|cancer|carcinoma|primary|metasta|^t$", re.I)
+_TUMOUR_WORDS = re.compile("tumou?r|cancer|carcinoma|primary|metasta", re.I)
 # These mean normal tissue only by contrast with a mark of tumours.
-_NORMAL_MARKS, _TUMOUR_MARKS = "n|nat|control|ctrl", "t|tumou?r|cancer"
+_NORMAL_MARKS, _TUMOUR_MARKS = "n|nat|control|ctrl", "t|tumou?r|cancer|carcinoma"
+# Beside these, a bare "normal" is a subtype of PAM50 or the result of a test.
+_OTHER_CONTRASTS = re.compile(r"(lum(inal)?.?[ab]|basal|abnormal|high|low|elevated)$", re.I)
 # Columns in which "normal" means the tissue, and those in which it does if the rest are tumours.
 _TISSUE_COLUMN = re.compile(
-    r"(sample|tissue|specimen)?type|tissue|sourcename|diseasestate|histology|diagnosis|title"
+    r"(sample|tissue|specimen|cell)?(type|group)|tissue|sourcename|title|dataset|condition"
+    r"|disease(state|status)?|histology|histopath.*|diagnosis"
 )
 _GROUP_COLUMN = re.compile(
     r".*(tissue|sample|specimen|source|normal|histolog|patholog|disease|phenotype).*"
-    r"|group|class|condition|status|label|category|definition|"
+    r"|class|status|label|category|definition|"
 )
 
 
@@ -90,16 +93,14 @@ def normal_labels(column: str, labels: Iterable[str]) -> set[str]:
     if not describes_tissue(column):
         return set()
     labels = {label for label in labels if label.lower() not in MISSING}
-    said = set(filter(says_normal, labels))
-    marked = said | {label for label in labels if re.fullmatch(_NORMAL_MARKS, label, re.I)}
+    normal = set(filter(says_normal, labels)) | _marked_normal(labels)
     # A word that every sample shares describes the series ("tumours and normal tissue").
-    if not (others := labels - marked):
+    if not (others := labels - normal):
         return set()
-    if all(map(_TUMOUR_WORDS.search, others)):
-        return marked
-    if any(re.match(r"(?i)lum(inal)?.?[ab]$", label) for label in others):
-        said -= {"Normal", "normal"}
-    return said if _TISSUE_COLUMN.fullmatch(column_key(column)) else set()
+    if any(map(_OTHER_CONTRASTS.match, others)):
+        normal -= {"Normal", "normal"}
+    tumours = all(_TUMOUR_WORDS.search(label) or label == "T" for label in others)
+    return normal if tumours or _TISSUE_COLUMN.fullmatch(column_key(column)) else set()
 
 
 def identify(names: list[str]) -> list[Sample]:

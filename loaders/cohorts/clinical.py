@@ -76,7 +76,7 @@ def read_records(source: Path | str | pd.DataFrame, known: Collection[str]) -> R
         cells.index = pd.Index([f"column {n + 2}" for n in range(len(cells))])
     first = some(cells.iloc[:, 0])
     cells = _with_unique_columns(label, cells)
-    counts = {name: found(cells[name]) for name in cells.columns if _may_name(cells[name])}
+    counts = {name: found(cells[name]) for name in cells.columns if _may_name(cells[name], keys)}
     if not any(counts.values()):
         # The table may name the patient P1 of the matrices' sample P1_T.
         samples = {loose_key(without_tumour_mark(name)): name for name in sorted(known)}
@@ -85,8 +85,8 @@ def read_records(source: Path | str | pd.DataFrame, known: Collection[str]) -> R
             counts[name] = found(cells[name])
     if not (most := max(counts.values(), default=0)):
         raise InputError(
-            f"{label} names none of the matrices' samples: its first column has {first}. "
-            "The files must use the same names."
+            f"{label} names none of the matrices' samples ({some(sorted(known))}): its first "
+            f"column has {first}. The files must use the same names."
         )
 
     # Ages or row numbers can match numbered patients by chance, so a column's name counts too.
@@ -151,11 +151,13 @@ def patient_table(
     return pd.concat([survival, pd.DataFrame(covariates, index=patients)], axis=1)
 
 
-def _may_name(column: pd.Series) -> bool:
-    """Whether a column may hold ids. Ages and events match numbered patients, but repeat."""
+def _may_name(column: pd.Series, keys: set[str]) -> bool:
+    """Whether a column may hold ids. Ages, events and pandas' row numbers match only by chance."""
     filled = column[~is_missing(column)]
-    named = _ID.fullmatch(column_key(str(column.name)))
-    return bool(named or filled.is_unique or not all(map(is_number, filled)))
+    if _ID.fullmatch(column_key(str(column.name))) or not all(map(is_number, filled)):
+        return True
+    counts_from_zero = filled.tolist() == list(map(str, range(len(column))))
+    return filled.is_unique and ("0" in keys or not counts_from_zero)
 
 
 def _file_as_text(path: Path) -> pd.DataFrame:

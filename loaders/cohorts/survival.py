@@ -29,7 +29,8 @@ _TIMES = (
     rf"time{_UNIT}",
     rf"(?!os$)({_OS_TIME})",
     _DEATH_DAY,
-    rf"(futime|timeto(event|death)|(follow|followup|fu)(time)?|duration){_UNIT}|days|months|years",
+    rf"(futime|timeto(event|death)|(follow|followup|fu)(time)?|duration){_UNIT}"
+    r"|(days|months|years)(tolastcontactordeath)?",
     r"os",
 )
 _EVENTS = (
@@ -37,7 +38,7 @@ _EVENTS = (
     _OS_EVENT,
     r"os",
     _DEATH,
-    r"status",
+    r"(followup)?status",
     rf"{_OVERALL}?(cens|censor|censored|censoring|censorship)|alive|living|{_OVERALL}",
 )
 _FOLLOW_UP = re.compile(r"days(to)?(last)?followup|lastcontactdaysto|donorintervaloflastfollowup")
@@ -90,16 +91,15 @@ def find_survival(
         time = _partner(columns, event, _EVENTS)
         if not time and not _is_among(event, _EVENTS):
             raise InputError(f"{source}: give --time too, the column that belongs to {event}.")
-    if not time:
-        timed = [name for name in columns if name != event and _may_be_time(cells[name])]
-        time = _best(source, timed, _TIMES, "--time")
-        event = event or (time and _partner(columns, time, _TIMES))
-        # Beside overall survival, a bare "event" may as well be a relapse.
-        overall = time and _is_among(time, (_OS_TIME, _DEATH_DAY))
-        patterns = (*_EVENTS[1:4], *_EVENTS) if overall else _EVENTS
-        event = event or _best(source, [n for n in columns if n != time], patterns, "--event")
-        time = (event and _partner(timed, event, _EVENTS)) or time
-    event = event or _best(source, [name for name in columns if name != time], _EVENTS, "--event")
+    timed = [time] if time else [n for n in columns if n != event and _may_be_time(cells[n])]
+    time = time or _best(source, timed, _TIMES, "--time")
+    event = event or (time and _partner(columns, time, _TIMES))
+    # Beside overall survival, a bare "event" may as well be a relapse.
+    overall = time and _is_among(time, (_OS_TIME, _DEATH_DAY))
+    patterns = (_OS_EVENT, "os", _DEATH, *_EVENTS) if overall else _EVENTS
+    event = event or _best(source, [name for name in columns if name != time], patterns, "--event")
+    # OS_STATUS belongs to OS_MONTHS, not to a bare "time".
+    time = (event and _partner(timed, event, _EVENTS)) or time
     if time and event and time != event:
         return SurvivalColumns(time, event, follow_up if time in deaths else (), value)
     if time or (event and _key(event) != "status"):

@@ -148,6 +148,8 @@ def test_row_numbers_are_not_taken_for_numbered_patients(tmp_path):
     table = PLAIN.assign(sample=range(12, 0, -1)).set_axis(range(1, 13))
     cohort = read_cohort({"mrna": genes}, saved(table, tmp_path / "a"))
     assert cohort.clinical.loc["12", "time"] == 400
+    with pytest.raises(InputError, match="names none"):
+        read_cohort({"mrna": genes}, saved(PLAIN.drop(columns="sample"), tmp_path / "a"))
     with pytest.raises(InputError, match="could name the patients"):
         read_cohort(
             {"mrna": genes}, saved(table.rename(columns={"sample": "code"}), tmp_path / "a")

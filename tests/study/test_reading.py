@@ -157,6 +157,8 @@ def test_a_short_mark_means_normal_only_beside_tumours(tumours, normals):
         ("tissue", ["T", "N"], 6),
         ("group", ["Tumor", "Control"], 6),
         ("type", ["HCC", "normal"], 6),
+        ("condition", ["LUAD", "healthy"], 6),
+        ("group", ["high", "normal"], 12),
         ("type", ["LumA", "Normal"], 12),
         ("cause of death", ["cancer", "non-cancer"], 12),
         ("disease state", ["AML t(8;21)", "AML normal karyotype"], 12),
