@@ -74,6 +74,8 @@ def parse_barcode(name: str) -> Sample | None:
     start, project, _, site, participant, code, vial, rest = match.groups("")
     kind = int(code) if code else NORMAL if says_normal(name) else _CODES.get(rest, UNSTATED)
     kind = RECURRENT if kind == _RECURRENT_BLOOD else kind
+    if project == "TARGET":  # Only TCGA's names are ever shortened.
+        return Sample(name, kind)
     aliquot = re.sub(r"[._ ]", "-", start + rest)
     return Sample(f"{project}-{site}-{participant}", kind, vial, aliquot)
 
@@ -114,7 +116,8 @@ def identify(names: list[str]) -> list[Sample]:
 
 
 def without_tumour_mark(name: str) -> str:
-    """The patient of a sample such as P1_T or P1-01."""
+    """The patient of a sample such as P1_T or P1-01, or of a primary tumour in TARGET."""
+    name = re.sub(r"^(TARGET.\d\d.[A-Z0-9]{6}).0[139].*", r"\1", name)
     return re.sub(rf"(?i)([-._ ]|(?<=\d))({_TUMOUR_MARKS})$|[-._]01A?$", "", name)
 
 

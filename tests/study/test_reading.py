@@ -171,11 +171,11 @@ def test_only_a_column_about_the_tissue_marks_normals(tmp_path, column, labels, 
     assert len(read(described, tmp_path).patients) == tumours
 
 
-def test_target_barcodes_are_read_like_tcgas(tmp_path):
-    ends = ["AAA-09A-01R", "AAA-04A-01R", "AAB-03A", "AAC-40A", "AAD-14A"]
-    cohort = read(GENES.iloc[:, :5].set_axis([f"TARGET-20-PAB{e}" for e in ends], axis=1), tmp_path)
-    assert cohort.patients.tolist() == [f"TARGET-20-PABAA{letter}" for letter in "ABC"]
-    np.testing.assert_array_equal(cohort.views["mrna"].values, GENES.iloc[:, [0, 2, 3]].T)
+def test_target_barcodes_stay_whole_but_show_their_normals_and_patients(tmp_path):
+    names = [f"TARGET-20-PABAA{end}" for end in ("A-09A-01R", "B-03A", "C-01A", "D-14A")]
+    clinical = pd.DataFrame({"usi": [name[:16] for name in names], "age": [1, 2, 3, 4]})
+    cohort = read(GENES.iloc[:, :4].set_axis(names, axis=1), tmp_path, clinical=clinical)
+    assert cohort.clinical["age"].to_dict() == dict(zip(names, [1, 2, 3], strict=False))
 
 
 def test_of_tcgabiolinks_quantities_the_counts_are_read(tmp_path):
