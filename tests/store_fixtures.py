@@ -20,7 +20,7 @@ def free_ports():
 @pytest.fixture(scope="session")
 def neo4j_server(own_home):
     """A real Neo4j, as `regfuse neo4j start` runs it."""
-    running = LocalServer().start(**free_ports(), heap="1500m")
+    running = LocalServer().start(**free_ports(), heap="3g")
     process = psutil.Process(running.pid)
     yield running
     with suppress(psutil.NoSuchProcess):

@@ -1,7 +1,6 @@
 """Links into Neo4j Browser, and Browser itself in headless Chromium."""
 
 import json
-import shutil
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -51,10 +50,7 @@ def around(store, molecule):
     return [SourceContent(release("names"), molecules=molecules), *sources]
 
 
-def test_neo4j_browser_draws_bcl11a_in_our_colours(real_network, neo4j_location, cli):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
+def test_neo4j_browser_draws_bcl11a_in_our_colours(page, real_network, neo4j_location, cli):
     with open_store(real_network) as real, open_store(neo4j_location, write=True) as server:
         server.replace(around(real, "HGNC:13221"))
     link = cli("browser", "BCL11A", "--no-open").out.strip()
@@ -77,23 +73,21 @@ def test_neo4j_browser_draws_bcl11a_in_our_colours(real_network, neo4j_location,
             outside.append(route.request.url)
             route.abort()
 
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page()
-        page.set_viewport_size({"width": 1200, "height": 900})
-        page.set_default_timeout(90_000)
-        page.route("**/*", only_loopback)
-        page.goto(link)
-        page.fill("[data-testid=password]", password)
-        page.click("[data-testid=connect]")
-        page.get_by_text("node.miRNA").first.wait_for()
-        page.click("[data-testid=editor-Run]")
-        page.locator("svg g.node").first.wait_for()
-        drawn = page.eval_on_selector_all(
-            "svg g.node",
-            "nodes => nodes.map(n =>"
-            " [n.textContent.trim(), n.querySelector('.b-outline').getAttribute('fill')])",
-        )
-        caption_colour = page.locator("svg g.node text").first.get_attribute("fill")
+    page.set_viewport_size({"width": 1200, "height": 900})
+    page.set_default_timeout(90_000)
+    page.route("**/*", only_loopback)
+    page.goto(link)
+    page.fill("[data-testid=password]", password)
+    page.click("[data-testid=connect]")
+    page.get_by_text("node.miRNA").first.wait_for()
+    page.click("[data-testid=editor-Run]")
+    page.locator("svg g.node").first.wait_for()
+    drawn = page.eval_on_selector_all(
+        "svg g.node",
+        "nodes => nodes.map(n =>"
+        " [n.textContent.trim(), n.querySelector('.b-outline').getAttribute('fill')])",
+    )
+    caption_colour = page.locator("svg g.node text").first.get_attribute("fill")
     assert caption_colour == style["node"]["text-color-internal"]
     assert dict(drawn) == colours
     assert outside == []
