@@ -11,6 +11,7 @@ from .layers import Settings
 
 # A view in which a patient has less than this share of the weight says too little to be used.
 LEAST_COVERAGE = 0.1
+_FEATURES_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True)
@@ -39,21 +40,25 @@ def place(values: Floats, weights: Floats, new: Floats, settings: Settings) -> P
     neighbours = min(settings.neighbours, len(values) - 1)
     power = 1.0 if settings.distance == "squared" else 0.5
     centre = values.mean(axis=0)
-    values, missing = values - centre, np.isnan(new)
-    new = np.where(missing, 0, new - centre)
-    squared = (~missing * weights) @ (values**2).T - 2 * (new * weights) @ values.T
-    squared = np.maximum(squared + (new**2 @ weights)[:, None], 0)
+    squared = _distances_to_study(values, centre, weights, new)
     within = squared_distances(values, weights)
 
-    coverage = ~missing @ weights / weights.sum()
     affinities, remoteness = np.zeros_like(squared), np.full(len(new), np.nan)
+    coverage = np.empty(len(new))
     alike: dict[bytes, list[int]] = {}
-    for row in np.flatnonzero(coverage >= LEAST_COVERAGE).tolist():
-        alike.setdefault(missing[row].tobytes(), []).append(row)
+    for row, patient in enumerate(new):
+        alike.setdefault(np.packbits(np.isnan(patient)).tobytes(), []).append(row)
     for rows in alike.values():
-        absent = missing[rows[0]]
-        reduced = np.maximum(within - squared_distances(values[:, absent], weights[absent]), 0)
-        reduced, distances = reduced**power, squared[rows] ** power
+        absent = np.isnan(new[rows[0]])
+        coverage[rows] = share = weights[~absent].sum() / weights.sum()
+        if share < LEAST_COVERAGE:
+            continue
+        reduced, distances = within, squared[rows]
+        if absent.any():
+            gaps = values[:, absent] - centre[absent]
+            reduced = within - squared_distances(gaps, weights[absent])
+            distances -= np.square(gaps, out=gaps) @ weights[absent]
+        reduced, distances = (np.maximum(each, 0) ** power for each in (reduced, distances))
         nearest = np.sort(distances, axis=1)
         scales = nearest[:, :neighbours].mean(axis=1), local_scale(reduced, neighbours)
         columns, shares = strongest(density(distances, *scales, mu=settings.mu), neighbours)
@@ -63,6 +68,21 @@ def place(values: Floats, weights: Floats, new: Floats, settings: Settings) -> P
         lower, upper = np.quantile(local_scale(reduced, few), [0.25, 0.75])
         remoteness[rows] = nearest[:, :few].mean(axis=1) / max(upper + 3 * (upper - lower), 1e-12)
     return Placement(affinities, coverage, remoteness)
+
+
+def _distances_to_study(values: Floats, centre: Floats, weights: Floats, new: Floats) -> Floats:
+    """Weighted squared distances, new x study patients, with a missing value put at the centre."""
+    squared, own, others = np.zeros((len(new), len(values))), 0.0, 0.0
+    for start in range(0, len(weights), _FEATURES_AT_ONCE):
+        block = slice(start, start + _FEATURES_AT_ONCE)
+        first, second = (
+            (each[:, block] - centre[block]) * np.sqrt(weights[block]) for each in (new, values)
+        )
+        first[np.isnan(first)] = 0
+        squared += first @ second.T
+        own += np.einsum("ij,ij->i", first, first)[:, None]
+        others += np.einsum("ij,ij->i", second, second)
+    return own + others - 2 * squared
 
 
 def subtype_scores(affinities: Floats, similarity: Floats, labels: Integers) -> Floats:
