@@ -48,7 +48,7 @@ def association(
         numbers = values.to_numpy(dtype=float)
         statistic, p = stats.kruskal(*(numbers[groups == group] for group in np.unique(groups)))
         return Association("Kruskal-Wallis", n, float(np.sqrt(statistic / (n - 1))), float(p))
-    if values.nunique() > min(_MOST_LEVELS, n / 2) and not categorical:
+    if values.nunique() > (n - 1 if categorical else min(_MOST_LEVELS, n / 2)):
         return None
     table = contingency(groups, values.astype(str))
     rows, columns = table.sum(axis=1), table.sum(axis=0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse.csgraph import connected_components
 from scipy.special import chdtrc, ndtri
 
 from .errors import AnalysisError
@@ -16,10 +17,14 @@ COX_COLUMNS = ("term", "coefficient", "hazard_ratio", "lower", "upper", "wald", 
 # for its standard error, per standard deviation of the term, to pass _INFINITE_ERROR.
 _CONVERGENCE = {"precision": 1e-13, "r_precision": 1e-15, "max_steps": 100}
 _INFINITE_ERROR = 1e4
+# A full Newton step overshoots where a small group has a high risk; shorter ones are then tried.
+_FIRST_STEPS = (0.95, 0.3, 0.1, 0.03, 0.01)
 # The share of a term's length that the terms before it must leave unexplained.
 _INDEPENDENT = 1e-4
 # Stepwise selection fits this many candidates at each step.
 _FINALISTS = 4
+# Text with more values than this is a name, or a number that was not read as one.
+_MOST_LEVELS = 40
 
 
 def cox(time: ArrayLike, event: ArrayLike, predictors: pd.DataFrame) -> pd.DataFrame:
@@ -52,6 +57,38 @@ def cox(time: ArrayLike, event: ArrayLike, predictors: pd.DataFrame) -> pd.DataF
         ratios = np.exp([coefficient, coefficient - margin, coefficient + margin])
     columns = (terms.columns, coefficient, *ratios, wald, chdtrc(1, wald))
     return pd.DataFrame(dict(zip(COX_COLUMNS, columns, strict=True)))
+
+
+def estimable(cases: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """`time`, `event` and predictors, less what would leave a model without a finite fit, in words.
+
+    Two levels of a category have a finite hazard ratio only if each has an event while the other
+    is at risk, directly or through further levels. The patients of the largest such set of levels
+    stay. A predictor with one value then goes.
+    """
+    left_out = []
+    for name, values in cases.drop(columns=["time", "event"]).items():
+        most = 2 if pd.api.types.is_numeric_dtype(values) else _MOST_LEVELS
+        if cases.empty or values.nunique() > most:
+            continue
+        levels = cases.assign(first=cases["time"].where(cases["event"] == 1, np.inf))
+        levels = levels.groupby(cases[name], observed=True).agg(
+            first=("first", "min"), last=("time", "max"), patients=("time", "size")
+        )
+        compared = np.less_equal.outer(levels["first"].to_numpy(), levels["last"].to_numpy())
+        _, sets = connected_components(compared, connection="strong")
+        has_event = np.isfinite(levels["first"].to_numpy())
+        kept = sets == np.bincount(sets, levels["patients"] * has_event).argmax()
+        reasons = {"no event": ~has_event, "a ratio of zero or infinity": has_event}
+        for reason, which in reasons.items():
+            if lost := [str(level).removesuffix(".0") for level in levels.index[which & ~kept]]:
+                left_out.append(
+                    f"{name} {', '.join(lost[:8])}{', ...' * (len(lost) > 8)} ({reason})"
+                )
+        cases = cases.loc[cases[name].isin(levels.index[kept])]
+    constant = [name for name in cases.columns.drop(["time", "event"]) if cases[name].nunique() < 2]
+    left_out += [f"{name} (the same in all of its patients)" for name in constant]
+    return cases.drop(columns=constant), left_out
 
 
 @dataclass(frozen=True)
@@ -180,6 +217,10 @@ def _terms(predictors: pd.DataFrame) -> pd.DataFrame:
             terms[str(name)] = values.to_numpy(dtype=float)
             if np.isinf(terms[str(name)]).any():
                 raise AnalysisError(f"The predictor {name!r} has infinite values; remove them.")
+        elif values.nunique() > _MOST_LEVELS:
+            raise AnalysisError(
+                f"The predictor {name!r} is text with {values.nunique()} values; group them."
+            )
         else:
             first, *others = pd.Categorical(values).remove_unused_categories().categories
             terms |= {f"{name}: {level} vs {first}": values == level for level in others}
@@ -212,25 +253,26 @@ def _fit(time: np.ndarray, event: np.ndarray, terms: pd.DataFrame) -> tuple[np.n
     # Standardised, and under names of our own, which cannot clash with "time" or "event".
     spread = terms.std().to_numpy()
     table = pd.DataFrame((terms - terms.mean()).to_numpy() / spread).add_prefix("x")
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            fitted = CoxPHFitter().fit(
-                table.assign(time=time, event=event), "time", "event", fit_options=_CONVERGENCE
-            )
-            coefficient, error = fitted.params_.to_numpy(), fitted.standard_errors_.to_numpy()
-        except (ConvergenceError, np.linalg.LinAlgError):
-            coefficient = error = np.full(len(spread), np.nan)
-    infinite = ~(error < _INFINITE_ERROR)
-    if infinite.any() or any("Newton-Raphson" in str(note.message) for note in caught):
-        names = list(terms.columns[infinite] if infinite.any() else terms.columns)
-        raise AnalysisError(
-            f"No finite hazard ratio exists for {_list(names)}: the patients who had the event are "
-            "separated from those still at risk, as in a group without events. Merge small groups "
-            "or use fewer predictors."
-        )
-    return coefficient / spread, error / spread
+    table, suspects = table.assign(time=time, event=event), terms.columns
+    for step in _FIRST_STEPS:
+        options = _CONVERGENCE | {"step_size": step}
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            try:
+                fitted = CoxPHFitter().fit(table, "time", "event", fit_options=options)
+            except (ConvergenceError, np.linalg.LinAlgError):
+                continue
+        coefficient, error = fitted.params_.to_numpy(), fitted.standard_errors_.to_numpy()
+        if (infinite := ~(error < _INFINITE_ERROR)).any():
+            suspects = terms.columns[infinite]
+        elif not any("Newton-Raphson" in str(note.message) for note in caught):
+            return coefficient / spread, error / spread
+    raise AnalysisError(
+        f"No finite hazard ratio exists for {_list(list(suspects))}: the patients who had the "
+        "event are separated from those still at risk, as in a group without events. Merge small "
+        "groups or use fewer predictors."
+    )
 
 
 def _list(names: list) -> str:
-    return ", ".join(map(repr, names))
+    return ", ".join(map(repr, names[:6])) + ", ..." * (len(names) > 6)

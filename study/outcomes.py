@@ -105,14 +105,17 @@ def assess_outcomes(
 
 
 def _survival(patients: pd.DataFrame) -> pd.DataFrame:
-    """Median and five-year survival. Neither is given where the curve ends before it."""
+    """Median and five-year survival, as in R's survfit. Neither lies beyond the curve's end."""
     rows = []
     for subtype, group in patients.groupby("subtype"):
         curve = kaplan_meier(group["time"], group["event"])
-        all_died = curve["survival"].iloc[-1] == 0 and is_in_days(patients)
-        reached = curve["time"].iloc[-1] >= 5 * YEAR or all_died
-        at_five = curve.loc[curve["time"] <= 5 * YEAR, ["survival", "lower", "upper"]].iloc[-1]
-        median = curve.loc[curve["survival"] <= 0.5 + 1e-12, "time"].min()
+        time, alive = curve["time"], curve["survival"]
+        # At 0% and 100% the band has no width, which is no interval.
+        curve.loc[alive.isin([0, 1]), ["lower", "upper"]] = np.nan
+        reached = time.iloc[-1] >= 5 * YEAR or (alive.iloc[-1] == 0 and is_in_days(patients))
+        at_five = curve.loc[time <= 5 * YEAR, ["survival", "lower", "upper"]].iloc[-1]
+        # A curve that rests at one half has its median in the middle of that step.
+        median = pd.Series([time[alive < 0.5 + margin].min() for margin in (1e-9, -1e-9)]).mean()
         counts = [subtype, len(group), int(group["event"].sum())]
         rows.append([*counts, median, *(at_five if reached else [np.nan] * 3)])
     names = ["subtype", "patients", "events", "median_time", "five_year", "lower", "upper"]
@@ -120,35 +123,32 @@ def _survival(patients: pd.DataFrame) -> pd.DataFrame:
 
 
 def _hazard_ratios(study: Study, covariates: list[str]) -> tuple[pd.DataFrame, list[str]]:
-    """Cox models against the first subtype that has an event, and why any is missing."""
-    from ..analysis.hazards import cox
+    """Cox models against the first subtype that has a ratio, and why any is missing."""
+    from ..analysis.hazards import cox, estimable
 
-    patients, models, notes = followed(study), [], []
-    for model, terms in {
-        "unadjusted": [],
-        **({"adjusted": covariates} if covariates else {}),
-    }.items():
-        extra = study.cohort.clinical[terms].rename(columns={"subtype": "clinical subtype"})
-        cases = patients.join(extra).dropna()
-        # A subtype without events has a ratio of zero, and no bearing on the others' ratios.
-        has_events = cases.groupby("subtype")["event"].transform("any").to_numpy(dtype=bool)
-        for subtype in sorted(set(cases["subtype"][~has_events])):
-            notes.append(f"Group {subtype} has no event, and so no {model} hazard ratio.")
-        cases = cases.loc[has_events].astype({"subtype": "category"})
-        if cases["subtype"].nunique() < 2:
+    patients, models, notes = followed(study).astype({"subtype": "category"}), [], []
+    for model in ("unadjusted", "adjusted") if covariates else ("unadjusted",):
+        extra = study.cohort.clinical[covariates if model == "adjusted" else []]
+        known = patients.join(extra.rename(columns={"subtype": "clinical subtype"})).dropna()
+        cases, left_out = estimable(known)
+        if "subtype" not in cases:
+            reason = f"{len(known):,} patients have its data, and too few of them an event"
+            notes.append(f"There is no {model} Cox model: {reason}.")
             continue
         try:
             fit = cox(cases["time"], cases["event"], cases.drop(columns=["time", "event"]))
         except AnalysisError as error:
             notes.append(f"There is no {model} Cox model. {error}")
-            log.warning("%s", notes[-1])
         else:
+            notes += [f"The {model} Cox model leaves out {each}." for each in left_out]
             models.append(fit.assign(model=model, patients=len(cases))[["model", "patients", *fit]])
+    for note in notes:
+        log.warning("%s", note)
     return (pd.concat(models, ignore_index=True) if models else pd.DataFrame()), notes
 
 
 def _associations(study: Study, batch: str | None, seed: int) -> pd.DataFrame:
-    """`trait batch test patients effect p fdr`, the strongest first."""
+    """`trait batch test patients effect p fdr`, the strongest with an FDR under 0.05 first."""
     from ..analysis.association import association
     from ..analysis.enrichment import benjamini_hochberg
 
@@ -161,10 +161,13 @@ def _associations(study: Study, batch: str | None, seed: int) -> pd.DataFrame:
             rows.append({"trait": name, "batch": is_batch, **asdict(found)})
     if not rows:
         return pd.DataFrame()
-    table = pd.DataFrame(rows).sort_values(["effect", "trait"], ascending=[False, True])
-    table = table.assign(fdr=benjamini_hochberg(table["p"].to_numpy())).reset_index(drop=True)
+    table = pd.DataFrame(rows)
+    table["fdr"] = benjamini_hochberg(table["p"].to_numpy())
+    # By chance alone, a column with many values or few patients has a large effect size.
+    order = np.lexsort((table["trait"], -table["effect"], table["fdr"] >= 0.05))
+    table = table.iloc[order].reset_index(drop=True)
     for name in confounded_batches(table):
-        log.warning("The subtypes go with the batch column %r, and may be its artefact.", name)
+        log.warning("The subtypes follow the batch column %r, and may be its artefact.", name)
     return table
 
 

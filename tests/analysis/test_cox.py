@@ -134,3 +134,15 @@ def test_stepwise_says_why_it_passed_over_a_predictor():
 def test_stepwise_may_choose_nothing():
     time, event, predictors = simulated(3)
     assert stepwise_cox(time, event, predictors[["c", "d"]]).model.empty
+
+
+def test_a_small_group_at_high_risk_has_its_finite_ratio(rscript, tmp_path):
+    generator = np.random.default_rng(0)
+    group = np.arange(150) < 4
+    table = pd.DataFrame({"time": generator.exponential(np.where(group, 1, 30)), "x": 1 * group})
+    table.to_csv(tmp_path / "d.csv")
+    code = 'cat(coef(coxph(Surv(time) ~ x, read.csv("d.csv"))))'
+    fit = cox(table["time"], np.ones(150), table[["x"]])
+    assert fit["coefficient"].item() == pytest.approx(
+        float(rscript(code, tmp_path, "survival")), 1e-5
+    )

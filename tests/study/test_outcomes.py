@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from regfuse.loaders import InputError
@@ -41,7 +42,44 @@ def test_a_subtype_without_events_is_named_and_the_others_keep_their_ratio(study
     event = study.cohort.clinical["event"].mask(study.labels == 1, 0)
     assessed = assess_outcomes(with_columns(study, event=event))
     assert assessed.tables["hazard_ratios"]["term"].tolist() == ["subtype: 3 vs 2"]
-    assert "Group 1 has no event" in assessed.summary["hazard_ratios"]["notes"][0]
+    assert "leaves out subtype 1 (no event)" in assessed.summary["hazard_ratios"]["notes"][0]
+
+
+def test_levels_without_a_finite_ratio_cost_the_others_nothing(study):
+    clinical, first = study.cohort.clinical, np.arange(len(study.labels)) == 0
+    labels = study.tables["subtypes"].assign(subtype=np.where(first, 4, study.labels))
+    spared = (clinical["event"] == 0) & (np.arange(len(first)) % 9 == 1)
+    study = with_columns(
+        study.with_results(tables={"subtypes": labels}),
+        time=clinical["time"].mask(first, 0.01),
+        event=clinical["event"].mask(first, 1),
+        stage=clinical["stage"].mask(spared, "X"),
+        site="lung",
+    )
+    assessed = assess_outcomes(study, covariates=["stage", "site"])
+    terms = assessed.tables["hazard_ratios"].query("model == 'adjusted'")["term"]
+    assert terms.tolist()[:2] == ["subtype: 2 vs 1", "subtype: 3 vs 1"]
+    assert terms.iloc[2:].str.startswith("stage").all() and len(terms) > 2
+    notes = " ".join(assessed.summary["hazard_ratios"]["notes"])
+    for words in ("subtype 4 (a ratio of", "stage X (no event)", "site (the same"):
+        assert words in notes
+
+
+def test_a_median_on_a_step_is_its_middle_and_zero_has_no_interval(study):
+    rank = study.cohort.clinical.groupby(study.labels).cumcount() + 1.0
+    followed = with_columns(study, time=100 * rank.where(rank <= 4), event=1.0)
+    table = assess_outcomes(followed).tables["survival"]
+    assert (table["median_time"] == 250).all() and (table["five_year"] == 0).all()
+    assert table[["lower", "upper"]].isna().all(axis=None)
+
+
+def test_a_large_effect_by_chance_follows_the_clear_ones(study):
+    n = len(study.labels)
+    rare = pd.Series(study.labels).groupby(study.labels).head(2).reindex(range(n))
+    study = with_columns(study, rare=rare.to_numpy(), batch=[f"b{each}" for each in range(n)])
+    table = assess_outcomes(study).tables["associations"].set_index("trait")
+    assert table.loc["rare", "effect"] == pytest.approx(1) and table.index[0] == "planted"
+    assert "batch" not in table.index
 
 
 @pytest.mark.parametrize("event", [0.0, np.nan])
