@@ -61,7 +61,7 @@ def cluster(
     vectors = [None] * len(arrays) if ranks is None else aligned_ranks(views, ranks)
     layers = [Layer.of(*pair) for pair in zip(arrays, vectors, strict=True)]
     ks = candidate_ks(len(arrays[0])) if k is None else [k]
-    found = chosen(layers, ks, settings or Settings())
+    found = chosen(layers, ks, (settings or Settings()).for_cohort(len(arrays[0])))
     return found[ks.index(widest_gap(ks, found)) if k is None else 0]
 
 

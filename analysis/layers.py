@@ -50,7 +50,8 @@ class Layer:
         held = np.isin(self.patients, patients)
         values = self.values[held]
         positions = np.searchsorted(patients, self.patients[held])
-        return replace(self, values=values, spread=mad(values), patients=positions)
+        spread = mad(values) if held.any() else self.spread
+        return replace(self, values=values, spread=spread, patients=positions)
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,12 @@ class Settings:
     def __post_init__(self) -> None:
         if self.distance not in ("euclidean", "squared"):
             raise AnalysisError(f"distance must be euclidean or squared; got {self.distance!r}.")
+
+    def for_cohort(self, patients: int) -> Self:
+        """These settings; a cohort too small for the default neighbours takes half its patients."""
+        if patients <= self.neighbours == Settings.neighbours:
+            return replace(self, neighbours=max(2, patients // 2))
+        return self
 
 
 @dataclass(frozen=True)

@@ -158,7 +158,7 @@ def consensus(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clu
     matrices=4,
 )
 def nemo(layers: Layers, ks: Sequence[int], settings: Settings) -> list[Clustering]:
-    squared = [squared_distances(layer.values) for layer in layers]
+    squared = [squared_distances(x.values) if len(x.values) else np.empty((0, 0)) for x in layers]
     similarity = nemo_similarity(squared, [layer.patients for layer in layers], mu=settings.mu)
     return _spectral(similarity, _equal_weights(layers), ks)
 

@@ -29,10 +29,12 @@ def nemo_similarity(
     squared : each view's squared distances between its own patients.
     patients : for each view, the rows of the result that its patients have.
     """
-    size = max(rows.max() for rows in patients) + 1
+    size = max(rows.max(initial=0) for rows in patients) + 1
     total, views = np.zeros((size, size)), np.zeros((size, size), dtype=np.int16)
     for distances, rows in zip(squared, patients, strict=True):
         neighbours = max(2, round(len(rows) / 6))
+        if len(rows) <= neighbours:  # A subsample can leave a sparse view next to nobody.
+            continue
         pairs = np.ix_(rows, rows)
         total[pairs] += neighbour_graph(
             affinity(distances, neighbours=neighbours, mu=mu), neighbours

@@ -7,8 +7,9 @@ import matplotlib.figure
 import numpy as np
 import pandas as pd
 
+from ..loaders.errors import InputError
 from ..study.spreadsheet import write_tsv
-from ..study.staging import staged
+from ..study.staging import SUMMARY, staged
 from .style import INK, MUTED, new_figure, save_figure
 from .words import p_value
 
@@ -23,6 +24,8 @@ _PANELS = {
 
 def write_comparison(table: pd.DataFrame, out: str | Path, *, overwrite: bool = False) -> None:
     """Write comparison.tsv, comparison.svg and comparison.png into the folder."""
+    if (Path(out) / SUMMARY).exists():
+        raise InputError(f"{out} holds a study, which this would replace; give another folder.")
     with staged(out, overwrite=overwrite) as folder:
         write_tsv(table, folder / "comparison.tsv")
         save_figure(partial(_draw, table), folder / "comparison.svg", folder / "comparison.png")

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from ..study.results import Study
 from .style import INK, MUTED, WIDTH, colour
-from .words import group_name, shortened
+from .words import group_names, shortened
 
 _ROW, _LETTER = 0.19, 0.064  # inches
 _UP, _DOWN = "#B2182B", "#2166AC"
@@ -33,10 +33,11 @@ def enrichment_figure(study: Study, found: pd.DataFrame, rows: list[str], *, key
     axes.vlines(np.linspace(left, right, len(subtypes) + 1), bottom, 0, color="#CBD2D9", lw=0.6)
     for label, level in zip(labels, y, strict=True):
         axes.text(left - 0.08, level, label, ha="right", va="center_baseline", size=8)
-    for place, subtype in enumerate(subtypes):
+    names = group_names(study, subtypes)
+    if 0.075 * max(map(len, names)) > column:
+        names = list(map(str, subtypes))
+    for place, (subtype, name) in enumerate(zip(subtypes, names, strict=True)):
         start = left + column * place
-        name = group_name(study, subtype)
-        name = name if 0.068 * len(name) < column else str(subtype)
         axes.plot([start + 0.04, start + column - 0.04], [0.06] * 2, color=colour(subtype), lw=3.5)
         axes.text(start + column / 2, 0.16, name, ha="center", size=8)
 

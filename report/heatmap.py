@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colorbar import Colorbar
 from matplotlib.colors import to_rgb
 from matplotlib.figure import FigureBase
 from numpy.typing import ArrayLike
@@ -69,7 +70,8 @@ def group_strip(axes: Axes, groups: np.ndarray, names: Mapping[int, str] | None 
     return strip
 
 
-def colour_bar(figure: FigureBase, axes: Axes, label: str = "Expression (z-score)") -> None:
+def colour_bar(figure: FigureBase, axes: Axes, label: str = "Expression (z-score)") -> Colorbar:
     """The key to the image in these axes, beside it."""
     bar = figure.colorbar(axes.images[0], ax=axes, label=label, shrink=0.5, aspect=18, pad=0.02)
     bar.ax.spines[:].set_visible(False)
+    return bar

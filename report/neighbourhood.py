@@ -18,6 +18,7 @@ from .wiring import Panel, edge_heads, wiring_figure
 from .words import group_name, group_noun
 
 _ROWS = 12
+_ENDINGS = (".svg", ".png", "_edges.tsv", "_nodes.tsv")
 # A box: its molecule's id, and its steps downstream of the centre (negative: upstream).
 Box = tuple[str, int]
 # For each box, the row of the edge that leads towards the centre, and the box that it leads to.
@@ -29,8 +30,7 @@ def write_neighbourhood(
 ) -> list[Path]:
     """Write NAME.svg, NAME.png, NAME_edges.tsv and NAME_nodes.tsv, and return their paths."""
     stem = re.sub(r"[^\w-]+", "_", found.name)
-    endings = (".svg", ".png", "_edges.tsv", "_nodes.tsv")
-    files = [Path(folder) / f"{stem}{ending}" for ending in endings]
+    files = [Path(folder) / f"{stem}{ending}" for ending in _ENDINGS]
     for file in files:
         if file.exists() and not overwrite:
             raise InputError(f"{file} exists. Choose a new --out, or add --overwrite.")
@@ -39,6 +39,15 @@ def write_neighbourhood(
     write_tsv(found.edges, files[2])
     write_tsv(found.nodes, files[3])
     return files
+
+
+def remove_neighbourhoods(folder: Path) -> None:
+    """Delete each whole set of files that `write_neighbourhood` wrote here, and no others."""
+    for figure in list(folder.glob("*.svg")):
+        files = [folder / f"{figure.stem}{ending}" for ending in _ENDINGS]
+        if all(file.is_file() for file in files):
+            for file in files:
+                file.unlink()
 
 
 def neighbourhood_figure(study: Study, found: Neighbourhood) -> matplotlib.figure.Figure:

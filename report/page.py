@@ -39,12 +39,18 @@ def write_study(
     """Write the study folder with its report, whole or not at all.
 
     A folder that is not empty needs `overwrite`, which replaces the earlier study's files and
-    leaves all others.
+    leaves all others. What `explore` wrote there goes too, unless the subtypes are the same.
     """
+    earlier = Path(out) / "subtypes.tsv"
     with staged(out, overwrite=overwrite) as folder:
         save_study(study, folder)
         if report:
             write_report(study, folder)
+        stale = earlier.is_file() and earlier.read_bytes() != (folder / earlier.name).read_bytes()
+    if stale:
+        from .neighbourhood import remove_neighbourhoods
+
+        remove_neighbourhoods(Path(out) / "explore")
 
 
 def write_report(study: Study, folder: Path) -> None:

@@ -6,15 +6,12 @@ import pandas as pd
 
 from ..analysis.two_way import OVERLAP
 from ..study.results import Study
-from .words import listing
+from .words import listing, some
 
 
 def short_names(mirnas: Sequence[str], most: int = 30) -> str:
     """miRNAs without the "hsa-" that all human ones have, and no more than `most` of them."""
-    names = [name.removeprefix("hsa-") for name in mirnas]
-    return listing(
-        names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
-    )
+    return some([name.removeprefix("hsa-") for name in mirnas], most)
 
 
 def cluster_members(study: Study) -> dict[int, list[str]]:
@@ -46,13 +43,11 @@ def findings(study: Study) -> list[str]:
     )
     sizes, patients = listing(study.summary["sizes"]), study.summary["patients"]
     if study.summary["grouping"] == "subtypes":
-        groups = (
-            f"On it the {patients:,} patients fall into {study.k} subtypes, of {sizes} patients."
-        )
+        groups = f"On it the {patients:,} patients fall into {study.k} subtypes, of sizes {sizes}."
     else:
         groups = (
             f"On it the {patients:,} patients form a continuum, with no distinct subtypes. They "
-            f"are compared by tertiles of its mean z-score instead, of {sizes} patients."
+            f"are compared by tertiles of its mean z-score instead, of sizes {sizes}."
         )
     return [signature, groups]
 

@@ -1,6 +1,6 @@
 """How the report words numbers, lists and the groups of patients."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..study.results import Study
 
@@ -18,6 +18,11 @@ def group_noun(study: Study) -> str:
     return "tertile" if study.summary.get("grouping") == "tertiles" else "subtype"
 
 
+def group_names(study: Study, subtypes: Iterable[int]) -> list[str]:
+    """The name of each of these groups."""
+    return [group_name(study, subtype) for subtype in subtypes]
+
+
 def view_name(view: str) -> str:
     """A view's name as a biologist writes it."""
     return _VIEWS.get(view, view)
@@ -30,6 +35,11 @@ def number(value: float) -> str:
     return (
         f"{value:#.3g}".rstrip(".") if abs(value) >= 1e-3 else f"{value:.1e}".replace("e-0", "e-")
     )
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 event" or "1,200 events"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def p_value(p: float) -> str:
@@ -47,6 +57,12 @@ def listing(items: Iterable[object]) -> str:
     """The items as "a, b and c"."""
     *first, last = [str(item) for item in items] or [""]
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def some(names: Sequence[str], most: int) -> str:
+    """A listing that ends in "and 7 more" after `most` names, if two or more are left."""
+    rest = len(names) - most
+    return listing([*names[:most], f"{rest:,} more"] if rest > 1 else names)
 
 
 def shortened(text: object, length: int = 28) -> str:

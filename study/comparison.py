@@ -61,7 +61,8 @@ def compare(
     """
     check_counts(resamples)
     classes = None if against is None else _classes(cohort, against)
-    jobs = _jobs(cohort, store, methods, ranking, edges, Settings(seed=seed), workers)
+    settings = Settings(seed=seed).for_cohort(len(cohort.patients))
+    jobs = _jobs(cohort, store, methods, ranking, edges, settings, workers)
     if not ks:
         title = "WSNF (beta 0.8)" if "WSNF (beta 0.8)" in jobs else next(iter(jobs))
         candidates = candidate_ks(len(cohort.patients))

@@ -15,7 +15,7 @@ from .features import NORMAL, expression_levels, grouped_values, match_cohort, m
 from .loading import resolver
 from .results import Study
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _PAIR = ["regulator", "target", "directed"]
 _PAIRS_AT_ONCE = 2000
@@ -32,7 +32,7 @@ class Neighbourhood:
     edges : ``regulator target role depth sign``, ``r_G``, the `p` and `fdr` of a difference in r
         between subtypes, then ``sources evidence pmids regulator_id target_id``; lowest p first.
         `role` is that of the end further from the centre: "regulator", "target" or "partner".
-    groups : the number of samples, by G.
+    groups : the number of samples in the centre's view, by G.
     """
 
     name: str
@@ -84,14 +84,15 @@ def explore(
     measured = measuring_features(study.cohort, match_cohort(study.cohort, names))
     measured = measured[measured.index.isin(nodes["id"])]
     if not centre["id"].isin(measured.index).any():
-        logger.warning("The study did not measure %s, so its edges have no correlation.", name)
+        log.warning("The study did not measure %s, so its edges have no correlation.", name)
     if reports.empty:
-        logger.warning("The graph has no regulator or target of %s.", name)
+        log.warning("The graph has no regulator or target of %s.", name)
 
     levels = expression_levels(study, measured)
     groups = dict(zip(*np.unique(study.labels, return_counts=True), strict=True))
-    if (normal := levels["subtype"] == NORMAL).any():
-        groups[NORMAL] = levels["samples"][normal].max()
+    # Views differ in their normals, and under NEMO in their patients; the centre's view counts.
+    for rows in (levels[levels["subtype"] == NORMAL], levels[levels["id"].isin(centre["id"])]):
+        groups |= rows.groupby("subtype")["samples"].max().to_dict()
     nodes["feature"] = nodes["id"].map(measured["feature"])
     for column in ("mean", "z"):
         for group in groups:

@@ -90,4 +90,6 @@ def _warn(study: Study, table: pd.DataFrame) -> None:
                 "%s (%d of %d): %s", trouble, flags.sum(), len(flags), some(table.index[flags])
             )
     if study.summary.get("structure", {}).get("found") is False:
-        log.warning("The study found no evidence of distinct subtypes; these are parts of a cloud.")
+        log.warning(
+            "The study's subtypes are not clearly distinct; they may be cuts in a continuum."
+        )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.clustering import widest_gap
-from ..analysis.layers import Clustering, Settings
+from ..analysis.layers import Clustering, Settings, cohort_size
 from ..analysis.methods import method_named
 from ..analysis.network_benefit import NETWORKS
 from ..analysis.partitions import silhouette
@@ -76,6 +76,7 @@ def subtype(
     check_counts(resamples, rewirings)
     chosen = method_named(method)
     settings = Settings(beta, neighbours, mu, iterations, distance, seed)
+    settings = settings.for_cohort(len(cohort.patients))
     ks = list(candidate_ks(len(cohort.patients)))
     if k is not None:
         check_k(k, len(cohort.patients))
@@ -91,8 +92,12 @@ def subtype(
         log.info("Chose k = %d by the eigengap; -k sets another.", ks[position])
     if found.k < ks[position]:
         log.warning("%s found only %d of %d subtypes.", chosen.title, found.k, ks[position])
+    if settings.neighbours != neighbours and "neighbours" in chosen.reads:
+        log.info("So small a cohort has %d neighbours, not %d.", settings.neighbours, neighbours)
     study = _study(cohort, job, ranked, found, "eigengap" if k is None else "user")
     if quick:
+        if covariates or batch:
+            log.warning("--quick has no use for --covariate or --batch.")
         return compare_survival(study, permutations=10_000, seed=seed)
 
     from .characterization import characterize
@@ -155,7 +160,7 @@ def _unranked(cohort: Cohort) -> pd.DataFrame:
 def _parameters(job: Job) -> dict[str, Any]:
     """The settings that the method reads; a warning names any other that was changed."""
     settings, read = asdict(job.settings), (*job.method.reads, "seed")
-    for name, default in asdict(Settings()).items():
+    for name, default in asdict(Settings().for_cohort(cohort_size(job.layers))).items():
         if name not in read and settings[name] != default:
             log.warning("%s has no use for --%s.", job.method.title, name)
     return {name: settings[name] for name in read}

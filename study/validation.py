@@ -18,7 +18,7 @@ from ..analysis.methods import Method
 from ..analysis.network_benefit import NETWORKS, against_null, rewired, run_once, shuffled
 from ..analysis.partitions import adjusted_rand, silhouette
 from ..analysis.stability import DRAWS, FOLDS, agreement, resample, stability
-from ..analysis.structure import CLOUDS, structure_test
+from ..analysis.structure import CLOUDS, LEVEL, structure_test
 from ..analysis.survival import logrank
 from ..analysis.tasks import Mapper, task_seeds
 from ..loaders.memory import free_memory
@@ -125,7 +125,7 @@ def add_structure_test(study: Study, job: Job, weights: list[Floats]) -> Study:
     held = np.bincount(np.concatenate([layer.patients for layer in job.layers]))
     patients = _at_most(np.flatnonzero(held == len(job.layers)), job.settings.seed)
     if len(patients) < LEAST_PATIENTS:
-        log.warning("Too few patients have every view to test for structure.")
+        log.warning("Testing for structure needs %d patients with every view.", LEAST_PATIENTS)
         return study
     squared = [
         squared_distances(layer.values[np.isin(layer.patients, patients)], each)
@@ -139,10 +139,11 @@ def add_structure_test(study: Study, job: Job, weights: list[Floats]) -> Study:
             f"(p = {test.p:.2g}, the lowest that {CLOUDS} simulated clouds can give)."
         )
     else:
+        evidence = "no evidence" if test.p > 0.1 else "only weak evidence"
         sentence = (
-            "There is no evidence of distinct subtypes: the patients show no more structure than "
-            f"one Gaussian cloud with the same correlations (p = {test.p:.2g}), so these groups "
-            "may be arbitrary cuts through a continuum."
+            f"There is {evidence} of distinct subtypes: the patients are not clearly more "
+            f"clustered than one Gaussian cloud with the same correlations (p = {test.p:.2g}; the "
+            f"test asks for {LEVEL}), so these groups may be arbitrary cuts through a continuum."
         )
     log.log(logging.INFO if test.found else logging.WARNING, "%s", sentence)
     summary = {"found": test.found, "p": test.p, "clouds": CLOUDS, "sentence": sentence}

@@ -13,7 +13,7 @@ from ..blocks import Block, Figure, Heading, Section, Table
 from ..heatmap import heatmap
 from ..overlap import overlap_figure
 from ..style import WIDTH
-from ..words import group_name, group_noun, listing, view_name
+from ..words import group_name, group_names, group_noun, listing, view_name
 
 _ROWS, _COLUMNS = 30, 1200
 
@@ -42,28 +42,35 @@ def sections(study: Study) -> list[Section]:
 
 
 def _marker_heatmap(study: Study, view: str, title: str, names: pd.Series) -> Figure:
+    tested = list(map(int, study.summary["characterization"]["views"][view]["patients"]))
+    if len(tested) > 1:
+        chosen = _markers(study, view, names, tested)
+        rule = f"stand highest in one {group_noun(study)} above the next highest"
+    else:
+        chosen, rule = names.head(_ROWS), "differ most from the normal samples"
+    caption = (
+        f"{title}: the {len(chosen)} of {len(names):,} that {rule}. Each column is a patient"
+        + ("." if study.cohort.views[view].normals is None else ", or a normal sample (grey).")
+    )
+    name = f"heatmap_{view}" + ("_tf" if title == "TFs" else "")
+    return Figure(name, caption, partial(_heatmap, study, view, chosen))
+
+
+def _markers(study: Study, view: str, names: pd.Series, tested: list[int]) -> pd.Series:
     """Take turns between the subtypes, each with the feature that most exceeds all others in it."""
     values = study.cohort.views[view].values
     subtypes = study.labels[study.cohort.patients.get_indexer(values.index)]
-    tested = list(map(int, study.summary["characterization"]["views"][view]["patients"]))
     # Products read the matrix where it lies; a selection would copy it.
     matrix, columns = values.to_numpy(), values.columns.get_indexer(names.index)
     members = np.equal.outer(tested, subtypes)
     means = (members / members.sum(axis=1, keepdims=True) @ matrix)[:, columns]
     variances = np.einsum("ij,ij->j", matrix, matrix) / len(matrix) - matrix.mean(axis=0) ** 2
     spread = np.sqrt(np.maximum(variances[columns], 1e-12))
-    lead = np.diff(np.sort(means, axis=0)[-2:], axis=0).sum(axis=0) / spread
+    lead = np.diff(np.sort(means, axis=0)[-2:], axis=0)[0] / spread
     markers = pd.DataFrame({"subtype": means.argmax(axis=0), "lead": -lead}).sort_values("lead")
     markers["turn"] = markers.groupby("subtype").cumcount()
     chosen = markers.sort_values(["turn", "lead"]).head(_ROWS).sort_values(["subtype", "turn"])
-    noun = group_noun(study)
-    caption = (
-        f"{title}: the {len(chosen)} of {len(names):,} that stand highest in one {noun} above the "
-        "next highest. Each column is a patient"
-    )
-    caption += "." if study.cohort.views[view].normals is None else ", or a normal sample (grey)."
-    name = f"heatmap_{view}" + ("_tf" if title == "TFs" else "")
-    return Figure(name, caption, partial(_heatmap, study, view, names.iloc[chosen.index]))
+    return names.iloc[chosen.index]
 
 
 def _heatmap(study: Study, view: str, names: pd.Series) -> matplotlib.figure.Figure:
@@ -103,12 +110,24 @@ def _changes(study: Study) -> Section:
         f"against {reference}, at most the {summary['top']:,} strongest for each {noun}."
     )
     blocks: list[Block] = [rule, _counts(study)]
-    finding = f"None of the {tests['feature'].nunique():,} tested {what} differed from {reference}."
+    trust, tested = _trust(study), tests["feature"].nunique()
+    against = f"from {reference}" if about["normals"] else f"between the {noun}s"
+    finding = (
+        f"Of the {tested:,} tested {what}, {f'{len(changed):,}' if len(changed) else 'none'} "
+        f"differed {against} (FDR under {summary['fdr']:g}"
+    )
+    capped = ((tests["fdr"] < summary["fdr"]) & ~tests["changed"]).any()
+    finding += f"; counting only each {noun}'s {summary['top']:,} strongest)" if capped else ")"
     if len(changed):
-        finding = f"{len(changed):,} {what} changed against {reference}"
         if has_overlap(study):
             specific = (changed["scope"] == "specific").sum()
-            finding += f": {len(common):,} in every {noun} and {specific:,} in only one"
+            every = noun if len(about["patients"]) == study.k else f"tested {noun}"
+            finding += f": {len(common):,} in every {every} and {specific:,} in only one"
+            if capped:
+                trust.append(
+                    f"Of the {what} called specific to one {noun}, some changed in others too, but "
+                    f"not among their {summary['top']:,} strongest."
+                )
             caption = (
                 f"How the changed {what} overlap. Each bar counts those that changed in exactly "
                 f"the {noun}s marked below it; the largest combinations are shown."
@@ -117,10 +136,9 @@ def _changes(study: Study) -> Section:
             blocks += [Heading("Common and specific"), Figure("overlap", caption, draw)]
             if len(common):
                 blocks.append(_common_heatmap(study, view, common, what))
-        finding += "."
         blocks.append(_strongest(study, tests, changed, what))
     return Section(
-        f"Changed {what}", blocks, findings=[finding], trust=_trust(study), methods=_methods(study)
+        f"Changed {what}", blocks, findings=[f"{finding}."], trust=trust, methods=_methods(study)
     )
 
 
@@ -128,6 +146,12 @@ def changed_noun(study: Study) -> str:
     """What the pathways and regulators were tested on, in the plural."""
     view = study.summary["characterization"]["main_view"]
     return {"mrna": "genes", "mirna": "miRNAs"}.get(view, f"{view} features")
+
+
+def has_changes(study: Study) -> bool:
+    """Whether there is any changed feature whose pathways and regulators could be sought."""
+    view = study.summary.get("characterization", {}).get("main_view")
+    return view is not None and view in set(study.tables["changed"]["view"])
 
 
 def has_overlap(study: Study) -> bool:
@@ -183,7 +207,7 @@ def _strongest(study: Study, tests: pd.DataFrame, changed: pd.DataFrame, what: s
             if len(names)
         }
     )
-    rows.insert(0, group_noun(study).title(), [group_name(study, number) for number in rows.index])
+    rows.insert(0, group_noun(study).title(), group_names(study, rows.index))
     caption = f"The leading {what}, by moderated t. The TSV lists the common and the specific ones."
     return Table("changed", caption, rows)
 
@@ -194,13 +218,15 @@ def _trust(study: Study) -> list[str]:
         f"The {noun}s were found in the same data that their genes were tested on, so those "
         "p-values are too small. Read genes, pathways and regulators as a ranking."
     ]
+    alike: dict[str, list[str]] = {}
     for view in study.cohort.views:
         tested = views.get(view, {}).get("patients", {})
-        small = [number for number in np.unique(study.labels) if str(number) not in tested]
-        if small:
-            names = listing(group_name(study, number) for number in small)
-            sentences.append(f"Too few patients for the {view_name(view)} comparison: {names}.")
-    return sentences
+        if small := [number for number in np.unique(study.labels) if str(number) not in tested]:
+            alike.setdefault(listing(group_names(study, small)), []).append(view_name(view))
+    return sentences + [
+        f"Too few patients for the {listing(names)} comparison: {groups}."
+        for groups, names in alike.items()
+    ]
 
 
 def _methods(study: Study) -> list[str]:
@@ -213,7 +239,7 @@ def _methods(study: Study) -> list[str]:
     for view, about in summary["views"].items():
         how = f"{_reference(about, noun)} by {methods[about['method']]}"
         alike.setdefault(how, []).append(view_name(view))
-    who = "core patients (positive silhouette width)"
+    who = f"core patients (positive silhouette width; all, if under {MIN_GROUP} were core)"
     who = who if "silhouette" in study.tables["subtypes"] else "patients"
     return [
         *(

@@ -52,8 +52,14 @@ def _ranking_method(study: Study) -> str:
     kept = f", keeping {listing(rule['evidence'])} interactions" if rule["evidence"] else ""
     if rule["min_sources"] > 1:
         kept += f", with at least {rule['min_sources']} sources for each pair"
+    built = f"A miRNA-TF-mRNA network was built from {sources}{kept}"
+    if study.summary["method"] == "ncis":
+        return (
+            f"{built}, and the genes were weighted by PageRank on the edges among them, restarting "
+            "in proportion to their median absolute deviation."
+        )
     return (
-        f"A miRNA-TF-mRNA network was built from {sources}{kept}, and the features were ranked by "
+        f"{built}, and the features were ranked by "
         f"PageRank (damping 0.85) on the reversed subgraph that they induced "
         f"({network['edges']:,} directed edges)."
     )

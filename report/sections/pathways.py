@@ -8,17 +8,19 @@ from ...study.results import Study
 from ..blocks import Block, Figure, Section, Table
 from ..dots import enrichment_figure
 from ..words import group_name, group_noun, listing, p_value
-from .expression import changed_noun, has_overlap
+from .expression import changed_noun, has_changes, has_overlap
 
 _FDR = 0.05
 
 
 def sections(study: Study) -> list[Section]:
-    summary = study.summary.get("characterization", {})
+    if not has_changes(study):
+        return []
+    summary = study.summary["characterization"]
     if "pathways" not in study.tables:
-        if summary.get("main_view") != "mrna":
+        if summary["main_view"] != "mrna":
             return []
-        advice = "To add some, run: regfuse characterize DIR --gmt FILE"
+        advice = "To add some, run regfuse characterize on this folder with --store or --gmt."
         return [Section("Pathways", [f"No gene sets were at hand to test. {advice}"])]
     noun, what = group_noun(study), changed_noun(study)
     sources = listing(

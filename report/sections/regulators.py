@@ -11,14 +11,14 @@ from ...study.results import Study
 from ..blocks import Block, Figure, Section, Table
 from ..dots import enrichment_figure
 from ..wiring import Panel, edge_heads, wiring_figure
-from ..words import group_name, group_noun, listing, p_value
-from .expression import changed_noun
+from ..words import group_name, group_names, group_noun, listing, p_value
+from .expression import changed_noun, has_changes
 
 _TITLE = "Key regulators"
 
 
 def sections(study: Study) -> list[Section]:
-    if "key_regulators" not in study.tables:
+    if "key_regulators" not in study.tables or not has_changes(study):
         return []
     table, noun, what = study.tables["key_regulators"], group_noun(study), changed_noun(study)
     rule = (
@@ -73,7 +73,7 @@ def _rows(study: Study, leading: pd.DataFrame) -> pd.DataFrame:
     targets = zip(leading["overlap"], leading["size"], leading["direction"], strict=True)
     return pd.DataFrame(
         {
-            group_noun(study).title(): [group_name(study, number) for number in leading["subtype"]],
+            group_noun(study).title(): group_names(study, leading["subtype"]),
             "Regulator": leading["regulator"],
             "Targets": [f"{hits:,} of {size:,} {direction}" for hits, size, direction in targets],
             "Enrichment": leading["fold"],

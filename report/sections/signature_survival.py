@@ -6,6 +6,7 @@ from ...study.results import Study
 from ...study.signature_survival import ALL_PATIENTS, EVENTS_PER_TERM
 from ..blocks import Block, Section, Table
 from ..words import listing, number, p_value
+from .survival import hazard_columns
 
 _OPTIMISTIC = (
     "P-values and intervals after stepwise selection are optimistic: the same patients chose the "
@@ -18,13 +19,10 @@ def sections(study: Study) -> list[Section]:
         return []
     terms, strata = study.tables["signature_cox"], study.tables["signature_strata"]
     if not strata["modelled"].any():
-        return [Section("Stepwise Cox", trust=["There are too few events for Cox regression."])]
+        return [
+            Section("Stepwise Cox", trust=["There are too few events for stepwise Cox regression."])
+        ]
     size = len(study.summary["signature"]["members"])
-    unit = (
-        "unit of z-score"
-        if study.cohort.views["mirna"].preparation.scale == "zscore"
-        else "doubling"
-    )
     blocks: list[Block] = [
         f"{_finding(study)} {_OPTIMISTIC}",
         f"Among {size} unrelated miRNAs without any effect, at least one would enter in "
@@ -36,11 +34,11 @@ def sections(study: Study) -> list[Section]:
             "miRNA": terms["term"],
             "Coefficient": terms["coefficient"],
             "Wald": terms["wald"],
-            "p": terms["p"].map(p_value),
-            "Hazard ratio": terms["hazard_ratio"],
-            "95% interval": terms["lower"].map(number) + " to " + terms["upper"].map(number),
+            **hazard_columns(terms),
         }
-        caption = f"The final models. A ratio above 1 means that risk rises with each {unit}."
+        caption = (
+            f"The final models. A ratio above 1 means that risk rises with each {_unit(study)}."
+        )
         blocks.append(Table("signature_cox", caption, pd.DataFrame(rows)))
     if len(strata) > 1:
         rows = {
@@ -62,10 +60,16 @@ def sections(study: Study) -> list[Section]:
     return [Section("Stepwise Cox", blocks, [_finding(study)], [_OPTIMISTIC], [methods])]
 
 
+def _unit(study: Study) -> str:
+    scale = study.cohort.views["mirna"].preparation.scale
+    return "unit of z-score" if scale == "zscore" else "doubling"
+
+
 def _finding(study: Study) -> str:
     terms = study.tables["signature_cox"]
     kept = [
-        f"{row['term']} (hazard ratio {number(row['hazard_ratio'])}, p = {p_value(row['p'])})"
+        f"{row['term']} (hazard ratio {number(row['hazard_ratio'])} for each {_unit(study)}, "
+        f"p = {p_value(row['p'])})"
         for row in terms[terms["stratum"] == ALL_PATIENTS].to_dict("records")
     ]
     return f"Stepwise Cox regression keeps {listing(kept) or 'none of the miRNAs'}."

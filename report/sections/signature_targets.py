@@ -5,7 +5,7 @@ import pandas as pd
 from ...study.results import Study
 from ...study.signature_targets import WHOLE_SIGNATURE
 from ..blocks import Block, Section, Table
-from ..words import listing, p_value
+from ..words import p_value, some
 
 _SHOWN_TARGETS, _SHOWN_PATHWAYS, _FDR = 8, 15, 0.05
 
@@ -44,7 +44,7 @@ def sections(study: Study) -> list[Section]:
             "Targets of": shown["genes"],
             "Pathway": shown["pathway_name"],
             "FDR": shown["fdr"].map(p_value),
-            "Genes": [_some(members.split("|")) for members in shown["members"]],
+            "Genes": [some(members.split("|"), _SHOWN_TARGETS) for members in shown["members"]],
         }
         caption = (
             f"The most enriched pathways (FDR under {_FDR}) among the anticorrelated targets of "
@@ -66,12 +66,7 @@ def _counts(study: Study) -> pd.DataFrame:
     for mirna in study.summary["signature"]["members"]:
         own = targets[targets["mirna"] == mirna]
         kept = own.loc[own["anticorrelated"], "target"].tolist()
-        lowest = own["r"].min()
-        rows.append((mirna, len(own), own["r"].count(), lowest, len(kept), _some(kept) or None))
+        strongest = some(kept, _SHOWN_TARGETS) or None
+        rows.append((mirna, len(own), own["r"].count(), own["r"].min(), len(kept), strongest))
     columns = ["miRNA", "Targets", "Measured", "Lowest r", "Anticorrelated", "The strongest"]
     return pd.DataFrame(rows, columns=columns)
-
-
-def _some(genes: list[str]) -> str:
-    rest = len(genes) - _SHOWN_TARGETS
-    return listing([*genes[:_SHOWN_TARGETS], f"{rest} more"] if rest > 1 else genes)

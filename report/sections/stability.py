@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
+from ...study.features import MIN_GROUP
 from ...study.results import Study
 from ..blocks import Block, Figure, Heading, Section, Table
 from ..style import INK, MUTED, colour, new_figure
-from ..words import group_name, listing
+from ..words import group_names, listing
 
 # The customary readings of a mean Jaccard index.
 _STABLE, _DOUBTFUL = 0.75, 0.6
@@ -19,24 +20,30 @@ _CRITERIA = ("eigengap", "silhouette", "stability")
 
 
 def sections(study: Study) -> list[Section]:
-    if "choice_of_k" not in study.tables:
+    if study.summary["command"] != "subtype":
         return []
-    parts = [_structure(study), _resampling(study), _choice_of_k(study)]
-    present = [part for part in parts if part]
+    if "choice_of_k" not in study.tables:
+        quick = (
+            "This was a --quick run: it has not checked that the subtypes are more than arbitrary "
+            "cuts, nor compared them with the clinical columns. A run without --quick does both."
+        )
+        return [Section("Checks", trust=[quick])]
+    parts = [part for part in (_structure(study), _resampling(study), _choice_of_k(study)) if part]
+    shown = [part for part in parts if part.blocks]
     return [
         Section(
             "Are the subtypes real?",
-            [block for part in present for block in (Heading(part.title), *part.blocks)],
-            findings=[sentence for part in present for sentence in part.findings],
-            trust=[sentence for part in present for sentence in part.trust],
-            methods=[sentence for part in present for sentence in part.methods],
+            [block for part in shown for block in (Heading(part.title), *part.blocks)],
+            findings=[sentence for part in parts for sentence in part.findings],
+            trust=[sentence for part in parts for sentence in part.trust],
+            methods=[sentence for part in parts for sentence in part.methods],
         )
     ]
 
 
-def _structure(study: Study) -> Section | None:
+def _structure(study: Study) -> Section:
     if not (test := study.summary.get("structure")):
-        return None
+        return Section("Groups", trust=["There are too few patients to test for distinct groups."])
     blocks: list[Block] = [
         "Any method divides the patients, even where there is nothing to divide, and correlated "
         f"genes make such cuts look stable. So {test['patients']:,} patients were compared with "
@@ -46,17 +53,17 @@ def _structure(study: Study) -> Section | None:
         test["sentence"],
     ]
     method = (
-        "Cluster structure was tested by comparing how easily the patients' ten leading "
-        f"principal components divide with the same for {test['clouds']} random rotations of the "
-        "patients, at the 1% level."
+        "The null hypothesis of a single Gaussian cluster was tested at the 1% level, by ranking "
+        f"the separation of the patients on up to ten principal components among {test['clouds']} "
+        "random rotations."
     )
     place = "trust" if test["found"] else "findings"
     return Section("Groups or one cloud", blocks, methods=[method], **{place: [test["sentence"]]})
 
 
-def _resampling(study: Study) -> Section | None:
+def _resampling(study: Study) -> Section:
     if "stability" not in study.tables:
-        return None
+        return Section("Resampling", trust=["The subtypes' stability was not tested."])
     table, draws = study.tables["stability"], study.summary["resamples"]
     confident = (study.tables["subtypes"]["confidence"] >= _CONFIDENT).mean()
     sentence = (
@@ -64,17 +71,19 @@ def _resampling(study: Study) -> Section | None:
         f"{study.summary['stability']:.2f} (adjusted Rand index; 1 is perfect), and "
         f"{confident:.0%} of the patients keep their subtype at least {_CONFIDENT:.0%} of the time."
     )
-    if weak := table.loc[table["stability"] < _STABLE, "subtype"].tolist():
-        subject = "Subtype {} is" if len(weak) == 1 else "Subtypes {} are"
-        sentence += f" {subject.format(listing(weak))} not stable."
     readings = np.array(["dissolves", "uncertain", "stable"])
+    readings = readings[np.digitize(table["stability"], [_DOUBTFUL, _STABLE])]
+    readings = np.where(table["patients"] < MIN_GROUP, "too small to tell", readings)
+    if weak := table["subtype"].to_numpy()[readings != "stable"].tolist():
+        subject = "Subtype {} is" if len(weak) == 1 else "Subtypes {} are"
+        sentence += f" {subject.format(listing(weak))} not clearly stable."
     rows = pd.DataFrame(
         {
-            "Subtype": [group_name(study, subtype) for subtype in table["subtype"]],
+            "Subtype": group_names(study, table["subtype"]),
             "Patients": table["patients"],
             "Mean confidence": table["mean_confidence"],
             "Stability": table["stability"],
-            "Reading": readings[np.digitize(table["stability"], [_DOUBTFUL, _STABLE])],
+            "Reading": readings,
         }
     )
     blocks = [
@@ -87,8 +96,8 @@ def _resampling(study: Study) -> Section | None:
         ),
         Figure(
             "confidence",
-            f"Each patient's confidence: the share of the {draws} reruns that drew them in which "
-            "they kept their subtype. subtypes.tsv gives it by name.",
+            "Each patient's confidence: how often they kept their subtype, in those of the "
+            f"{draws} reruns that included them. subtypes.tsv gives it by name.",
             partial(_draw_confidence, study),
         ),
     ]
@@ -112,8 +121,11 @@ def _choice_of_k(study: Study) -> Section | None:
     if set(best.values()) == {study.k}:
         sentence = f"The {listing(best)} agree on {study.k} subtypes."
     else:
-        votes = listing(f"{k} by {name}" for name, k in best.items())
-        sentence = f"The best number of subtypes is {votes}; this study has {study.k}."
+        votes = "; ".join(
+            f"{k} by {listing(name for name in best if best[name] == k)}"
+            for k in dict.fromkeys(best.values())
+        )
+        sentence = f"The best number of subtypes is {votes}. This study has {study.k}."
     caption = (
         "The criteria for each number of subtypes; higher is better, and the study's number is "
         "marked. Silhouette and stability tend to favour few subtypes. Survival plays no part."

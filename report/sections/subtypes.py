@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import PowerNorm
 
+from ...study.features import MIN_GROUP
 from ...study.results import Study
 from ..blocks import Figure, Section, Table
 from ..heatmap import colour_bar, group_strip
 from ..style import INK, colour, new_figure
-from ..words import group_name, group_noun, listing
+from ..words import group_name, group_names, group_noun, listing
 
 # A larger cohort's similarity is drawn for an even sample of its patients.
 _MOST_DRAWN = 1200
@@ -24,7 +25,7 @@ def sections(study: Study) -> list[Section]:
     widths = table.groupby("subtype")["silhouette"]
     rows = pd.DataFrame(
         {
-            noun.capitalize(): [group_name(study, subtype) for subtype in widths.size().index],
+            noun.capitalize(): group_names(study, widths.size().index),
             "Patients": widths.size(),
             "Core patients": widths.agg(lambda width: (width > 0).sum()).astype(int),
             "Mean silhouette": widths.mean(),
@@ -32,16 +33,16 @@ def sections(study: Study) -> list[Section]:
     )
     mean, core = table["silhouette"].mean(), (table["silhouette"] > 0).mean()
     sizes = listing(rows["Patients"])
-    finding = f"The {len(table):,} patients fall into {study.k} subtypes, of {sizes} patients."
+    finding = f"The {len(table):,} patients fall into {study.k} subtypes, of sizes {sizes}."
     if study.summary.get("k_chosen_by") == "eigengap":
-        finding += f" No number was asked for; the eigengap chose {study.k}."
+        finding += f" No number was asked for, so the data chose {study.k} (by the eigengap)."
     blocks = [
         f"A patient's silhouette width runs from -1 to 1. It is positive for a core patient, who "
         f"is more similar to their own {noun} than to any other.",
         Table("subtypes", f"The {noun}s. The file has a row for each patient.", rows),
         Figure(
             "silhouettes",
-            "Left: the similarity of every pair of patients; a clear subtype is a dark block on "
+            "Left: the similarity of every pair of patients; a clear group is a dark block on "
             "the diagonal. Right: the same patients' silhouette widths, with their mean dashed.",
             partial(_draw, study, study.similarity),
         ),
@@ -51,6 +52,8 @@ def sections(study: Study) -> list[Section]:
         f"their own {noun} than to any other. It is measured on the similarity that made the "
         "groups, so it describes them and does not show that they are real."
     )
+    if tiny := group_names(study, rows.index[rows["Patients"] < MIN_GROUP]):
+        trust += f" With under {MIN_GROUP} patients, {listing(tiny)} may be no more than outliers."
     findings = [finding] if study.summary["command"] == "subtype" else []
     return [Section(f"The {noun}s", blocks, findings=findings, trust=[trust])]
 
@@ -72,7 +75,7 @@ def _draw(study: Study, similarity: np.ndarray) -> matplotlib.figure.Figure:
     left.set(xticks=[], yticks=[], xlabel="Patients", ylabel="Patients")
     left.spines[:].set_visible(False)
     group_strip(left, labels, {subtype: group_name(study, subtype) for subtype in set(labels)})
-    colour_bar(figure, left, "Similarity")
+    colour_bar(figure, left, "Similarity").set_ticks([low, high], labels=["low", "high"])
     for subtype in np.unique(labels):
         rows = np.flatnonzero(labels == subtype)
         edges = np.r_[rows, rows[-1] + 1] - 0.5

@@ -11,12 +11,24 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ...analysis.survival import kaplan_meier
 from ...study.outcomes import YEAR, followed, is_in_days
 from ...study.results import Study
+from ...study.signature_survival import EVENTS_PER_TERM
 from ..blocks import Block, Figure, Section, Table
 from ..style import colour, new_figure
-from ..words import group_name, group_noun, listing, number, p_value, permutation_p
+from ..words import (
+    counted,
+    group_name,
+    group_names,
+    group_noun,
+    listing,
+    number,
+    p_value,
+    permutation_p,
+)
 
 # With fewer events than this for each group, only a large difference can show.
 _FEW_EVENTS = 15
+# More bands than this hide the curves.
+_MOST_BANDS = 5
 
 
 def sections(study: Study) -> list[Section]:
@@ -24,21 +36,26 @@ def sections(study: Study) -> list[Section]:
         return []
     noun = group_noun(study)
     if study.summary.get("logrank_p") is None:
-        reason = "no survival times were given" if followed(study).empty else "too few events"
+        patients = followed(study)
+        reason = f"only one {noun} has times" if patients["event"].any() else "there is no event"
+        reason = reason if len(patients) else "no survival times were given"
         return [Section("Survival", trust=[f"Survival was not compared: {reason}."])]
     test, p = study.summary["survival"], study.summary["permutation_p"]
+    events = counted(test["events"], "event")
     verdict = "differs" if p < 0.05 else "does not clearly differ"
     finding = (
         f"Survival {verdict} between the {noun}s: log-rank p {permutation_p(study)} by "
         f"permutation ({p_value(study.summary['logrank_p'])} by chi-square), from "
-        f"{test['events']:,} events in {test['patients']:,} patients."
+        f"{events} in {test['patients']:,} patients."
     )
     trust = (
         f"Survival played no part in forming the {noun}s. Its p-value holds for this one run: if "
         "you tried several settings and kept the best, it is too small."
     )
     if test["events"] < _FEW_EVENTS * study.k:
-        trust += f" With {test['events']} events, only a large difference could show."
+        trust += f" With {events} in {study.k} {noun}s, only a large difference could show."
+    if test["patients"] < 0.8 * len(study.labels):
+        trust += f" Only {test['patients']:,} of the patients have a survival time."
     lower, upper = map(p_value, test["permutation_interval"])
     blocks: list[Block] = [
         finding,
@@ -47,8 +64,8 @@ def sections(study: Study) -> list[Section]:
         f"{lower if test['permutation_interval'][0] else 0} and {upper} (95% interval).",
         Figure(
             "survival",
-            "Kaplan-Meier curves with 95% bands. A tick marks a patient whose follow-up ended "
-            "without an event.",
+            f"Kaplan-Meier curves{' with 95% bands' * (study.k <= _MOST_BANDS)}. A tick marks a "
+            "patient whose follow-up ended without an event.",
             partial(_draw, study),
         ),
         *_tables(study),
@@ -58,9 +75,10 @@ def sections(study: Study) -> list[Section]:
         f"with the p-value taken from {test['permutations']:,} permutations of the labels."
     ]
     if "hazard_ratios" in study.tables:
-        covariates = study.summary["hazard_ratios"]["covariates"]
-        adjusted = f", unadjusted and adjusted for {listing(covariates)}" if covariates else ""
-        methods.append(f"Hazard ratios were estimated by Cox regression{adjusted}.")
+        covariates = listing(study.summary["hazard_ratios"]["covariates"])
+        adjusted = (study.tables["hazard_ratios"]["model"] == "adjusted").any()
+        both = f", unadjusted and adjusted for {covariates}" if adjusted else ""
+        methods.append(f"Hazard ratios were estimated by Cox regression{both}.")
     return [Section("Survival", blocks, findings=[finding], trust=[trust], methods=methods)]
 
 
@@ -69,13 +87,12 @@ def _tables(study: Study) -> list[Block]:
     if (table := study.tables.get("survival")) is not None:
         unit, days = _unit(study)
         rows = {
-            group_noun(study).capitalize(): [group_name(study, each) for each in table["subtype"]],
+            group_noun(study).capitalize(): group_names(study, table["subtype"]),
             "Patients": table["patients"],
             "Events": table["events"],
             f"Median ({unit})": table["median_time"] / days,
             "Five-year survival (95% interval)": [
-                None if np.isnan(value) else f"{value:.0%} ({lower:.0%} to {upper:.0%})"
-                for value, lower, upper in table[["five_year", "lower", "upper"]].to_numpy()
+                _share(*row) for row in table[["five_year", "lower", "upper"]].to_numpy()
             ],
         }
         caption = "Survival of each group. A dash: the curve ends before that point."
@@ -85,16 +102,28 @@ def _tables(study: Study) -> list[Block]:
             "Model": table["model"],
             "Patients": table["patients"],
             "Term": [_term(study, term) for term in table["term"]],
-            "Hazard ratio": table["hazard_ratio"],
-            "95% interval": [
-                f"{number(lower)} to {number(upper)}"
-                for lower, upper in table[["lower", "upper"]].to_numpy()
-            ],
-            "p": table["p"].map(p_value),
+            **hazard_columns(table),
         }
-        caption = "Cox models. A ratio above 1 means a higher risk."
+        caption = "Cox models. A ratio above 1 means a higher risk; a quantity's is for one unit."
+        terms = table["model"].value_counts().max()
+        if study.summary["survival"]["events"] < EVENTS_PER_TERM * terms:
+            caption += f" With under {EVENTS_PER_TERM} events for each term, they are unreliable."
         blocks.append(Table("hazard_ratios", caption, pd.DataFrame(rows)))
     return [*blocks, *study.summary.get("hazard_ratios", {}).get("notes", [])]
+
+
+def hazard_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """The ratio, interval and p of each term of a Cox model, as a table shows them."""
+    return {
+        "Hazard ratio": table["hazard_ratio"],
+        "95% interval": table["lower"].map(number) + " to " + table["upper"].map(number),
+        "p": table["p"].map(p_value),
+    }
+
+
+def _share(value: float, lower: float, upper: float) -> str | None:
+    interval = "" if np.isnan(lower) else f" ({lower:.0%} to {upper:.0%})"
+    return None if np.isnan(value) else f"{value:.0%}{interval}"
 
 
 def _unit(study: Study) -> tuple[str, float]:
@@ -124,8 +153,9 @@ def _draw(study: Study) -> matplotlib.figure.Figure:
         curve = kaplan_meier(group["time"], group["event"])
         name = f"{group_name(study, subtype)} (n = {len(group):,})"
         curves.step(curve["time"], curve["survival"], where="post", color=tint, label=name)
-        band = curve["time"], curve["lower"], curve["upper"]
-        curves.fill_between(*band, step="post", color=tint, alpha=0.09, linewidth=0)
+        if study.k <= _MOST_BANDS:
+            band = curve["time"], curve["lower"], curve["upper"]
+            curves.fill_between(*band, step="post", color=tint, alpha=0.09, linewidth=0)
         left = curve.loc[curve["censored"] > 0]
         curves.plot(left["time"], left["survival"], "|", color=tint, markersize=5, mew=0.7)
         counts.plot(-0.04 * end, row, "s", color=tint, markersize=6, clip_on=False)
@@ -138,7 +168,7 @@ def _draw(study: Study) -> matplotlib.figure.Figure:
     curves.tick_params(labelbottom=True)
     curves.legend(loc="upper left", bbox_to_anchor=(1, 1))
     counts.set_title("Patients at risk", fontsize=9)
-    counts.set_yticks(range(len(subtypes)), [group_name(study, each) for each in subtypes])
+    counts.set_yticks(range(len(subtypes)), group_names(study, subtypes))
     counts.set_ylim(len(subtypes) - 0.5, -0.5)
     counts.tick_params(length=0, pad=8, labelbottom=False)
     counts.spines[:].set_visible(False)

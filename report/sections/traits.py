@@ -13,7 +13,7 @@ from ...study.outcomes import confounded_batches
 from ...study.results import Study
 from ..blocks import Figure, Section, Table
 from ..style import INK, colour, new_figure
-from ..words import group_name, group_noun, listing, p_value, shortened
+from ..words import group_names, group_noun, p_value, shortened, some
 
 _MOST_PANELS, _MOST_ROWS, _MOST_LEVELS = 6, 15, 6
 
@@ -25,17 +25,17 @@ def sections(study: Study) -> list[Section]:
     noun, shown = group_noun(study), table.head(_MOST_ROWS)
     linked = table.loc[(table["fdr"] < 0.05) & ~table["batch"], "trait"]
     finding = (
-        f"The {noun}s go most strongly with the clinical column{'s' * (len(linked) > 1)} "
-        f"{listing(linked.head(4))} (FDR under 0.05)."
+        f"The {noun}s are associated with the clinical column{'s' * (len(linked) > 1)} "
+        f"{some(linked.tolist(), 4)} (FDR under 0.05)."
         if len(linked)
-        else f"No clinical column goes clearly with the {noun}s."
+        else f"No clinical column is clearly associated with the {noun}s."
     )
     batches, confounded = table.loc[table["batch"]], confounded_batches(table)
     trust = [
-        f"The {noun}s go with the batch column {name} (effect size {effect:.2f}, "
+        f"The {noun}s follow the batch column {name} (effect size {effect:.2f}, "
         f"p = {p_value(p)}), so they may be a technical artefact."
         if name in confounded
-        else f"The {noun}s {'go weakly' if p < 0.05 else 'do not go'} with the batch column "
+        else f"The {noun}s {'partly' if p < 0.05 else 'do not clearly'} follow the batch column "
         f"{name} (effect size {effect:.2f}, p = {p_value(p)})."
         for name, effect, p in batches[["trait", "effect", "p"]].head(3).to_numpy()
     ]
@@ -51,14 +51,14 @@ def sections(study: Study) -> list[Section]:
         finding,
         Figure(
             "traits",
-            f"The clinical columns that go most strongly with the {noun}s, among the patients for "
+            f"The clinical columns most associated with the {noun}s, among the patients for "
             "whom each is known. A box holds the middle half of the patients.",
             partial(_draw, study, table.head(_MOST_PANELS)),
         ),
         Table(
             "associations",
-            "The effect size runs from 0 (unrelated) to 1. A p-value by permutation cannot fall "
-            "below 1e-4.",
+            "The effect size runs from 0 (unrelated) to 1; few patients or many values inflate it. "
+            "A p-value by permutation cannot fall below 1e-4.",
             pd.DataFrame(rows),
         ),
     ]
@@ -81,7 +81,7 @@ def _draw(study: Study, traits: pd.DataFrame) -> matplotlib.figure.Figure:
         panel = _boxes if test == "Kruskal-Wallis" else _shares
         panel(axes, values.loc[known], study.labels[known])
         subtypes = range(1, study.k + 1)
-        axes.set_yticks(subtypes, [group_name(study, subtype) for subtype in subtypes])
+        axes.set_yticks(subtypes, group_names(study, subtypes))
         axes.set(ylim=(study.k + 0.6, 0.4))
         axes.set_title(shortened(name))
         axes.tick_params(axis="y", length=0)

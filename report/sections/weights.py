@@ -30,13 +30,21 @@ def sections(study: Study) -> list[Section]:
         if network["connected"] < _FEW_CONNECTED * len(weights):
             trust.append(f"The network links only {linked}; all others share the lowest rank.")
     blocks: list[Block] = [text]
-    if weights["weight"].nunique() > weights["view"].nunique():
+    # A view that the method ignores, or weights evenly, has nothing to show.
+    uneven = weights[weights.groupby("view")["weight"].transform("nunique") > 1]
+    if len(uneven):
         caption = (
             "The features that count most in the distance between patients, as a share of their "
-            "view's weight. Transcription factors and miRNAs are dark. Weight comes largely from "
-            "the network, so it marks well-connected regulators rather than this cohort's biology."
+            "view's weight."
         )
-        blocks.append(Figure("weights", caption, partial(_draw, weights)))
+        if weights["kind"].isin(["TF", "miRNA"]).any():
+            caption += " Transcription factors and miRNAs are dark."
+        if "edges" in network and study.summary["parameters"].get("beta", 1) >= 0.5:
+            caption += (
+                " Much of the weight comes from the network, so it marks well-connected regulators "
+                "rather than this cohort's biology."
+            )
+        blocks.append(Figure("weights", caption, partial(_draw, uneven)))
     if "interactions" in study.tables:
         caption = (
             "Interactions in each source, and how many of them were found: both ends are features "

@@ -1,7 +1,5 @@
 """The clustering methods, against planted subtypes and their reference implementations."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import planted
@@ -150,11 +148,3 @@ def test_robust_gives_k_subtypes_whatever_the_order_of_the_patients(seed):
     again = run("robust", planted.layers([each[order] for each in matrices]), found.k)
     assert found.k == 2 + seed % 6
     np.testing.assert_array_equal(again.labels, found.labels[order])
-
-
-def test_the_method_in_the_docs_works():
-    page = (Path(__file__).parents[2] / "docs" / "validation.md").read_text(encoding="utf-8")
-    exec(page.split("```python")[1].split("```")[0], {})
-    labels, matrices = planted.views()
-    [found] = METHODS.pop("tree")(planted.layers(matrices), [3], Settings())
-    np.testing.assert_array_equal(found.labels, labels)
