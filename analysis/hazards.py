@@ -83,7 +83,7 @@ def estimable(cases: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         for reason, which in reasons.items():
             if lost := [str(level).removesuffix(".0") for level in levels.index[which & ~kept]]:
                 left_out.append(
-                    f"{name} {', '.join(lost[:8])}{', ...' * (len(lost) > 8)} ({reason})"
+                    f"{name} = {', '.join(lost[:8])}{', ...' * (len(lost) > 8)} ({reason})"
                 )
         cases = cases.loc[cases[name].isin(levels.index[kept])]
     constant = [name for name in cases.columns.drop(["time", "event"]) if cases[name].nunique() < 2]

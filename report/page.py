@@ -41,16 +41,26 @@ def write_study(
     A folder that is not empty needs `overwrite`, which replaces the earlier study's files and
     leaves all others. What `explore` wrote there goes too, unless the subtypes are the same.
     """
-    earlier = Path(out) / "subtypes.tsv"
+    stale = _holds_other_subtypes(Path(out), study)
     with staged(out, overwrite=overwrite) as folder:
         save_study(study, folder)
         if report:
             write_report(study, folder)
-        stale = earlier.is_file() and earlier.read_bytes() != (folder / earlier.name).read_bytes()
     if stale:
         from .neighbourhood import remove_neighbourhoods
 
         remove_neighbourhoods(Path(out) / "explore")
+
+
+def _holds_other_subtypes(out: Path, study: Study) -> bool:
+    """Silhouettes tell apart equal labels from other data; resampling's columns do not count."""
+    try:
+        earlier = pd.read_parquet(out / "data" / "tables" / "subtypes.parquet")
+    except (OSError, ValueError):
+        return False
+    tables = (earlier, study.tables["subtypes"])
+    old, new = (table.filter(["sample", "subtype", "silhouette"]).round(9) for table in tables)
+    return old.to_csv(index=False) != new.to_csv(index=False)
 
 
 def write_report(study: Study, folder: Path) -> None:

@@ -125,8 +125,8 @@ def _changes(study: Study) -> Section:
             finding += f": {len(common):,} in every {every} and {specific:,} in only one"
             if capped:
                 trust.append(
-                    f"Of the {what} called specific to one {noun}, some changed in others too, but "
-                    f"not among their {summary['top']:,} strongest."
+                    f"Of the {what} called specific to one {noun}, some may have changed in others "
+                    f"too, but not among their {summary['top']:,} strongest."
                 )
             caption = (
                 f"How the changed {what} overlap. Each bar counts those that changed in exactly "

@@ -105,9 +105,11 @@ def _tables(study: Study) -> list[Block]:
             **hazard_columns(table),
         }
         caption = "Cox models. A ratio above 1 means a higher risk; a quantity's is for one unit."
-        terms = table["model"].value_counts().max()
-        if study.summary["survival"]["events"] < EVENTS_PER_TERM * terms:
-            caption += f" With under {EVENTS_PER_TERM} events for each term, they are unreliable."
+        terms = table["model"].value_counts(sort=False)
+        if thin := listing(
+            terms.index[study.summary["survival"]["events"] < EVENTS_PER_TERM * terms]
+        ):
+            caption += f" The {thin} ratios rest on under {EVENTS_PER_TERM} events for each term."
         blocks.append(Table("hazard_ratios", caption, pd.DataFrame(rows)))
     return [*blocks, *study.summary.get("hazard_ratios", {}).get("notes", [])]
 

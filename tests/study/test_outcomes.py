@@ -42,7 +42,7 @@ def test_a_subtype_without_events_is_named_and_the_others_keep_their_ratio(study
     event = study.cohort.clinical["event"].mask(study.labels == 1, 0)
     assessed = assess_outcomes(with_columns(study, event=event))
     assert assessed.tables["hazard_ratios"]["term"].tolist() == ["subtype: 3 vs 2"]
-    assert "leaves out subtype 1 (no event)" in assessed.summary["hazard_ratios"]["notes"][0]
+    assert "leaves out subtype = 1 (no event)" in assessed.summary["hazard_ratios"]["notes"][0]
 
 
 def test_levels_without_a_finite_ratio_cost_the_others_nothing(study):
@@ -61,7 +61,7 @@ def test_levels_without_a_finite_ratio_cost_the_others_nothing(study):
     assert terms.tolist()[:2] == ["subtype: 2 vs 1", "subtype: 3 vs 1"]
     assert terms.iloc[2:].str.startswith("stage").all() and len(terms) > 2
     notes = " ".join(assessed.summary["hazard_ratios"]["notes"])
-    for words in ("subtype 4 (a ratio of", "stage X (no event)", "site (the same"):
+    for words in ("subtype = 4 (a ratio of", "stage = X (no event)", "site (the same"):
         assert words in notes
 
 
