@@ -1,5 +1,6 @@
 """The `regfuse` program: its commands, its messages and its exit status."""
 
+import gc
 import logging
 import sys
 
@@ -45,11 +46,19 @@ def main(args: list[str] | None = None) -> None:
     from ..graphstore.errors import StoreError
     from ..loaders.errors import InputError
 
+    # Importing the libraries makes many objects and no garbage, so frequent collection is wasted.
+    gc.set_threshold(100_000)
     logger = logging.getLogger("regfuse")
     logger.handlers = [_Messages()]
     logger.setLevel(logging.INFO)
     try:
         app(args, prog_name="regfuse")
     except (AnalysisError, InputError, StoreError, OSError, MemoryError) as error:
-        print(f"Error: {str(error) or 'out of memory'}", file=sys.stderr)
+        print(f"Error: {_message(error)}", file=sys.stderr)
         sys.exit(2)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}. Check the path, or work in another folder."
+    return str(error) or "Out of memory. Use a larger machine."

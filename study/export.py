@@ -53,7 +53,7 @@ class Subnetwork:
         try:
             from py2neo import Node, Relationship, Subgraph
         except ImportError:
-            raise InputError("This needs the extra: install 'regfuse[py2neo]'.") from None
+            raise InputError("This needs py2neo: pip install py2neo.") from None
         nodes = {
             key: Node("Molecule", node["kind"], id=key, name=node["name"], kind=node["kind"])
             for key, node in self.nodes.to_dict("index").items()

@@ -70,7 +70,7 @@ def open_workers(scheduler: str | None = None, *, jobs: int | None = None) -> It
         from distributed.comm.addressing import get_address_host_port
         from distributed.utils import silence_logging_cmgr
     except ImportError:
-        raise InputError("--scheduler needs Dask: install regfuse[dask].") from None
+        raise InputError("--scheduler needs Dask: pip install distributed.") from None
     try:
         # A client that is given a malformed address hangs as the program ends.
         get_address_host_port(scheduler)

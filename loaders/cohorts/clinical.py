@@ -220,7 +220,7 @@ def _own_rows(
             f"it has {some(records.names)}. The files must use the same names."
         )
     if absent := sorted(patients - set(owners)):
-        log.warning("%d patients are not in %s: %s", len(absent), records.source, some(absent))
+        log.warning("%s lacks %d of the patients: %s", records.source, len(absent), some(absent))
     return records.cells.iloc[rows], [owners[row] for row in rows]
 
 
