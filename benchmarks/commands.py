@@ -1,6 +1,5 @@
 """Every command as a whole process, on both engines, with luad and the real network."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,6 +1,5 @@
 """The `regfuse` program: its commands, its messages and its exit status."""
 
-import gc
 import logging
 import sys
 
@@ -46,8 +45,6 @@ def main(args: list[str] | None = None) -> None:
     from ..graphstore.errors import StoreError
     from ..loaders.errors import InputError
 
-    # Importing the libraries makes many objects and no garbage, so frequent collection is wasted.
-    gc.set_threshold(100_000)
     logger = logging.getLogger("regfuse")
     logger.handlers = [_Messages()]
     logger.setLevel(logging.INFO)

@@ -64,7 +64,8 @@ def select_samples(
             chosen.tumours[patient] = row
         else:
             # Without its aliquot, a barcode names the same normal sample in every view.
-            short = f"{patient}-{samples[row].code}" if parse_barcode(patient) else name
+            is_tcga = patient.startswith("TCGA") and parse_barcode(patient)
+            short = f"{patient}-{samples[row].code}" if is_tcga else name
             chosen.normals[short] = row
             audit.note("sample", [name], "set aside", "normal tissue")
         if samples[row].is_secondary:
