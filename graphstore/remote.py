@@ -12,7 +12,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
@@ -46,6 +46,8 @@ _COUNT_CHANGE = (
     "SET s.format = $format, s.changes = coalesce(s.changes, 0) + 1"
 )
 _COMMITTING = "SHOW TRANSACTIONS YIELD metaData WHERE metaData.regfuse = 'commit' RETURN 1"
+# While its statistics lag behind a load, Neo4j may scan the whole index once for each id.
+_EACH_ID = re.compile(r"\((\w+):\w+:Regfuse \{id: (?:row\.)?id\}\)\S*")
 # Browser colours by label, so a molecule carries its kind as one.
 _LABEL_KINDS = f"REMOVE x:{':'.join(KINDS)} " + " ".join(
     f"FOREACH (_ IN CASE x.kind WHEN '{kind}' THEN [1] END | SET x:{kind})" for kind in KINDS
@@ -54,7 +56,7 @@ _LABEL_KINDS = f"REMOVE x:{':'.join(KINDS)} " + " ".join(
 
 def _run(runner: Any, query: str, parameters: Parameters | None = None) -> pa.Table:
     """One of regfuse's own queries, in a session or a transaction."""
-    query = schema.only_ours(query)
+    query = _EACH_ID.sub(r"\g<0> USING INDEX SEEK \1:Regfuse(id)", schema.only_ours(query))
     if "RETURN" in query and ("]-" not in query or "collect(" in query):
         # The driver spends most of its time per record, so a result that has a row per node,
         # and not per edge, travels as one record.
@@ -224,6 +226,9 @@ class Remote(Engine):
                 version = {"format": schema.FORMAT_VERSION}
                 self._driver.execute_query(_COUNT_CHANGE, version, database_=self._database)
             self._changes = self._settled_changes()
+            # Fresh statistics for everyone's queries, if this user may ask for them.
+            with suppress(exceptions.ClientError):
+                session.run("CALL db.prepareForReplanning()").consume()
 
     def ask(self, query: str, parameters: Parameters, *, timeout: float, write: bool) -> Rows:
         def rows(session: neo4j.Session) -> Rows:
