@@ -1,12 +1,15 @@
 """Distances between patients, and the kernel that turns them into affinities."""
 
+from collections.abc import Iterator
+from itertools import combinations, pairwise
+
 import numpy as np
 
 from .arrays import Floats
 from .errors import AnalysisError
-from .threads import in_blocks
+from .threads import in_blocks, team
 
-_FEATURES_AT_ONCE = 2048
+_FEATURES_AT_ONCE, _TILE = 2048, 500
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -23,21 +26,36 @@ def squared_distances(values: Floats, weights: Floats | None = None) -> Floats:
     """``sum_f w_f (x_if - x_jf)^2`` for all pairs of rows of a patients x features array."""
     patients, features = values.shape
     scale = np.ones(features) if weights is None else np.sqrt(weights)
-    result, product = np.zeros((patients, patients)), np.empty((patients, patients))
+    result = np.zeros((patients, patients))
     buffer = np.empty_like(values[:, :_FEATURES_AT_ONCE], dtype=np.float64)
-    for start in range(0, features, _FEATURES_AT_ONCE):
-        block = slice(start, start + _FEATURES_AT_ONCE)
-        part = buffer[:, : len(scale[block])]
+    # The tiles do not depend on the number of threads, so neither do the last digits.
+    bounds = np.linspace(0, patients, 1 + max(2, patients // _TILE), dtype=int)
+    rows = [slice(*pair) for pair in pairwise(bounds)]
+    tiles = [*combinations(rows, 2), *zip(rows, rows, strict=True)]
+
+    def weigh(block: slice, part: Floats, thread: int, threads: int) -> None:
+        own = slice(part.shape[1] * thread // threads, part.shape[1] * (thread + 1) // threads)
+        source, target = values[:, block][:, own], part[:, own]
         # Centring keeps the digits that |x|^2 + |y|^2 - 2 x.y would otherwise cancel.
-        np.subtract(values[:, block], values[:, block].mean(axis=0), out=part)
-        part *= scale[block]
-        result += np.matmul(part, part.T, out=product)
-    norms = result.diagonal().copy()
+        np.subtract(source, source.mean(axis=0), out=target)
+        target *= scale[block][own]
 
-    def finish(rows: slice) -> None:
-        np.maximum(norms[rows, None] + norms - 2 * result[rows], 0, out=result[rows])
+    def multiply(part: Floats, waiting: Iterator[tuple[slice, slice]], *_: int) -> None:
+        for upper, lower in waiting:
+            result[upper, lower] += part[upper] @ part[lower].T
 
-    in_blocks(finish, patients, width=patients)
+    def finish(norms: Floats, thread: int, threads: int) -> None:
+        for upper, lower in tiles[thread::threads]:
+            tile = np.maximum(norms[upper, None] + norms[lower] - 2 * result[upper, lower], 0)
+            result[upper, lower], result[lower, upper] = tile, tile.T
+
+    with team(values.size) as run:
+        for start in range(0, features, _FEATURES_AT_ONCE):
+            block = slice(start, start + _FEATURES_AT_ONCE)
+            part = buffer[:, : len(scale[block])]
+            run(weigh, block, part)
+            run(multiply, part, iter(tiles))
+        run(finish, result.diagonal().copy())
     return result
 
 

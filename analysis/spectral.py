@@ -9,6 +9,7 @@ from scipy.sparse.linalg import aslinearoperator, eigsh
 from .arrays import Floats, Integers
 from .errors import AnalysisError
 from .partitions import numbered_by_size
+from .threads import one_blas_thread
 
 MOST_SUBTYPES = 8
 _STARTS = 16
@@ -22,12 +23,14 @@ def spectrum(similarity: Floats, count: int) -> tuple[Floats, Floats]:
     n = len(similarity)
     scale = 1 / np.sqrt(similarity.sum(axis=1))
     if n <= max(_DENSE, 10 * count):
-        values, vectors = np.linalg.eigh(similarity * scale * scale[:, None])
+        with one_blas_thread():
+            values, vectors = np.linalg.eigh(similarity * scale * scale[:, None])
     else:
         scaling = aslinearoperator(diags_array(scale))
         operator = scaling @ aslinearoperator(similarity) @ scaling
         start = np.random.default_rng(0).standard_normal(n)
-        values, vectors = eigsh(operator, count, which="LA", v0=start, ncv=max(30, 3 * count))
+        with one_blas_thread():
+            values, vectors = eigsh(operator, count, which="LA", v0=start, ncv=max(30, 3 * count))
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from threading import current_thread, main_thread
 
 from numba.core import config
+from threadpoolctl import ThreadpoolController
 
 # A thread pays for its start from about this many matrix cells.
 _CELLS_PER_THREAD = 100_000
@@ -20,7 +22,7 @@ def team(cells: int) -> Iterator[Team]:
     """Threads for a job of this size: up to NUMBA_NUM_THREADS, but one inside another's worker."""
     most = vars(config)["NUMBA_NUM_THREADS"] if current_thread() is main_thread() else 1
     threads = max(1, min(most, cells // _CELLS_PER_THREAD))
-    with ThreadPoolExecutor(threads) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
 
         def run(job: Callable[..., object], *arguments: object) -> None:
             others = [pool.submit(job, *arguments, each, threads) for each in range(1, threads)]
@@ -29,6 +31,18 @@ def team(cells: int) -> Iterator[Team]:
                 other.result()
 
         yield run
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """BLAS's own threads spin long after a product, and would take cores from the next step."""
+    if current_thread() is not main_thread():
+        return nullcontext()
+    return _libraries().limit(limits=1, user_api="blas")
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def in_blocks(job: Callable[[slice], object], rows: int, *, width: int) -> None:
