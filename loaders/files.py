@@ -92,12 +92,13 @@ def open_text(
 
 def read_parquet(path: Path, stream: Any) -> pd.DataFrame:
     """A Parquet table, with the index that pandas stored in it as its first column."""
-    from pyarrow import ArrowException, parquet
+    from pyarrow import ArrowException, default_memory_pool, parquet
 
     try:
-        shape = parquet.read_metadata(stream)
-        check_memory(path, shape.num_rows * shape.num_columns)
-        table = pd.read_parquet(stream)
+        file = parquet.ParquetFile(stream, pre_buffer=False)
+        check_memory(path, file.metadata.num_rows * file.metadata.num_columns)
+        table = file.read().to_pandas()
+        default_memory_pool().release_unused()
     except (ArrowException, OSError) as error:
         raise InputError(f"{path} is cut off or damaged ({error}). Get it again.") from None
     return with_index_column(table)
@@ -108,7 +109,8 @@ def with_index_column(table: pd.DataFrame) -> pd.DataFrame:
     if isinstance(table.index, pd.RangeIndex) and table.index.name is None:
         return table
     names = [name or "" for name in table.index.names]
-    return table.reset_index(names=names, allow_duplicates=True)
+    with pd.option_context("mode.copy_on_write", True):  # spares a copy of the values
+        return table.reset_index(names=names, allow_duplicates=True)
 
 
 def _unwrap(path: Path, stream: Any) -> Any:
