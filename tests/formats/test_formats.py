@@ -1,0 +1,50 @@
+"""A store and a study of every released format still open whole. Both are of simulated data.
+
+These archives are never written again: a new format adds its own.
+"""
+
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+
+from regfuse.graphstore import open_store, schema
+from regfuse.study import folder, read_study
+
+HERE = Path(__file__).parent
+
+
+def unpacked(name, target):
+    with tarfile.open(HERE / f"{name}.tar.xz") as archive:
+        archive.extractall(target, filter="data")
+    return target / name.partition("-")[0]
+
+
+def test_the_current_formats_have_a_sample():
+    assert (HERE / f"store-{schema.FORMAT_VERSION}.tar.xz").exists()
+    assert (HERE / f"study-{folder.FORMAT_VERSION}.tar.xz").exists()
+
+
+def test_store_1_opens_and_takes_changes(tmp_path):
+    with open_store(unpacked("store-1", tmp_path), write=True) as store:
+        assert (len(store.molecules()), len(store.precursors())) == (1700, 200)
+        assert [release.edges for release in store.releases()] == [0, 0, 0, 2491, 1997, 36, 1530]
+        assert store.studies()["name"].tolist() == ["simulated"]
+        store.remove("simulated-trrust")
+        counts = [
+            store.query(f"MATCH ()-[e:{kind}]->() RETURN count(*)").iloc[0, 0]
+            for kind in ("REGULATES", "INTERACTS_WITH", "EXPRESSED_IN")
+        ]
+    assert counts == [2491 + 36, 1997, 384]
+
+
+def test_study_1_opens_and_gets_a_report(cli, tmp_path):
+    store, place = unpacked("store-1", tmp_path), unpacked("study-1", tmp_path)
+    study = read_study(place)
+    assert study.summary["sizes"] == [13, 9, 8]
+    assert study.similarity.shape == (30, 30)
+    assert study.cohort.views["mrna"].normal_counts.shape == (3, 150)
+    written = pd.read_csv(place / "subtypes.tsv", sep="\t")
+    pd.testing.assert_frame_equal(study.tables["subtypes"], written)
+    assert cli("characterize", place, "--store", store).status == 0
+    assert "fall into 3 subtypes" in (place / "report.html").read_text(encoding="utf-8")
