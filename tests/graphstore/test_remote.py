@@ -117,5 +117,5 @@ def test_a_query_straight_after_a_load_is_planned_with_fresh_statistics(neo4j_lo
     with open_store(neo4j_location, write=True) as store:
         store.replace([genes(range(1, 3001))])
         counts = store.query("CALL db.stats.retrieve('GRAPH COUNTS') YIELD data RETURN data")
-    indexes = [each for each in counts["data"][0]["indexes"] if each["labels"] == ["Regfuse"]]
+    indexes = [each for each in counts["data"][0]["indexes"] if each.get("labels") == ["Regfuse"]]
     assert [each["totalSize"] >= 3000 for each in indexes] == [True, True]
