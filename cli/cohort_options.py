@@ -63,9 +63,9 @@ class MatrixOptions:
         """The patients of these matrices, prepared like those of the cohort."""
         from ..study.reading import read_new_patients
 
-        return read_new_patients(cohort, self.views, **self._layout())
+        return read_new_patients(cohort, self.views, **self._reading_options())
 
-    def _layout(self) -> dict[str, Any]:
+    def _reading_options(self) -> dict[str, Any]:
         return {
             "scale": self._by_view(self.scale),
             "samples_in": self._by_view(self.samples_in),
@@ -133,5 +133,5 @@ class CohortOptions(MatrixOptions):
             time=self.time,
             event=self.event,
             time_unit=self.time_unit,
-            **self._layout(),
+            **self._reading_options(),
         )
