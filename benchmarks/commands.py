@@ -17,7 +17,7 @@ def run(folder: Path) -> Iterator[Row]:
     yield _command("demo", "--out", folder / "demo")
     yield from every_command(
         folder,
-        SHARED / "network.toml",
+        [SHARED / "network.toml"],
         LUAD / "mrna.tsv.gz",
         LUAD / "mirna.tsv.gz",
         LUAD / "clinical.tsv",
@@ -25,7 +25,7 @@ def run(folder: Path) -> Iterator[Row]:
 
 
 def every_command(
-    folder: Path, manifest: Path, mrna: Path, mirna: Path, clinical: Path
+    folder: Path, manifests: list[Path], mrna: Path, mirna: Path, clinical: Path
 ) -> Iterator[Row]:
     """Commands whose time is all analysis run on the embedded engine alone."""
     views = ["--mrna", mrna, "--mirna", mirna]
@@ -33,8 +33,10 @@ def every_command(
     embedded = ["--store", folder / "store"]
     with local_server(folder) as address:
         for engine, store in (("embedded", embedded), ("Neo4j", ["--store", address])):
+            loads = [_command("load", manifest, *store) for manifest in manifests]
+            peak = max(row.megabytes or 0 for row in loads)
+            yield Row(f"load ({engine})", sum(row.seconds for row in loads), megabytes=peak)
             jobs = {
-                "load": ["load", manifest],
                 "sources": ["sources"],
                 "query": ["query", _COUNT],
                 "targets MYC": ["targets", "MYC"],

@@ -13,26 +13,26 @@ from .harness import SHARED, Row
 
 TIMES = 10
 # With the real network's own, ten times its edges.
-_REGULATORS, _TARGETS_EACH = 1_500, 3_500
+_PARTS, _REGULATORS, _TARGETS = 3, 500, 3_500
 
 
 def run(folder: Path) -> Iterator[Row]:
-    yield from every_command(folder, _network(folder), *_cohort(folder))
+    yield from every_command(folder, _manifests(folder), *_cohort(folder))
 
 
-def _network(folder: Path) -> Path:
-    rng = np.random.default_rng(0)
+def _manifests(folder: Path) -> list[Path]:
+    """The real network, then the simulated edges in parts that Neo4j's heap can each take."""
+    rng, manifests = np.random.default_rng(0), [SHARED / "network.toml"]
     features = pd.read_csv(LUAD / "mrna.tsv.gz", sep="\t", usecols=[0]).iloc[:, 0].to_numpy()
-    regulators = rng.choice(features, _REGULATORS, replace=False)
-    targets = [rng.choice(features, _TARGETS_EACH, replace=False) for _ in regulators]
-    edges = pd.DataFrame(
-        {"regulator": regulators.repeat(_TARGETS_EACH), "target": np.hstack(targets)}
-    )
-    edges.to_csv(folder / "edges.tsv", sep="\t", index=False)
-    real = (SHARED / "network.toml").read_text().replace('"sources/', f'"{SHARED}/sources/')
-    extra = '[[source]]\nname = "simulated"\nformat = "edges"\nfiles = ["edges.tsv"]\n'
-    (folder / "network.toml").write_text(f'{real}\n{extra}evidence = "predicted"\n')
-    return folder / "network.toml"
+    for part, regulators in enumerate(rng.choice(features, (_PARTS, _REGULATORS), replace=False)):
+        targets = np.hstack([rng.choice(features, _TARGETS, replace=False) for _ in regulators])
+        edges = pd.DataFrame({"regulator": regulators.repeat(_TARGETS), "target": targets})
+        edges.to_csv(folder / f"{part}.tsv", sep="\t", index=False)
+        manifests.append(folder / f"{part}.toml")
+        manifests[-1].write_text(
+            f'[[source]]\nname = "simulated-{part}"\nformat = "edges"\nfiles = ["{part}.tsv"]\n'
+        )
+    return manifests
 
 
 def _cohort(folder: Path) -> list[Path]:

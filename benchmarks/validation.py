@@ -16,7 +16,7 @@ from .quality import read
 # The plots that it always draws are left out of its time.
 PEER = """
 suppressMessages(library(ConsensusClusterPlus))
-x <- t(scale(as.matrix(read.table("values.txt"))))
+set.seed(1); x <- t(scale(as.matrix(read.table("values.txt"))))
 seconds <- system.time({
     d <- as.dist(1 - cor(x))
     runs <- ConsensusClusterPlus:::ccRun(
