@@ -33,7 +33,6 @@ _PARAMETER = re.compile(
     r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|`[^`]*`|//[^\n]*|/\*.*?\*/|\$(\w+)""", re.S
 )
 _FILTER = " OR (e.source IN $sources AND e.evidence IN $evidence)"
-_PAIR = ["regulator", "target", "directed"]
 
 
 def open_store(location: str | Path | None = None, *, write: bool = False) -> "Store":
@@ -210,16 +209,15 @@ class Store:
         """
         chosen = self._chosen(ids)
         others = None if among is None else set(among)
-        leaving = self._edges("edges_from", edges, chosen)
+        leaving = tables.to_edges(self.read("edges_from", edges, ids=chosen))
         parts = [leaving if others is None else leaving[leaving["target"].isin(others)]]
         if others is None or others != set(chosen):
-            arriving = self._edges("edges_to", edges, chosen)
+            arriving = tables.to_edges(self.read("edges_to", edges, ids=chosen))
             parts.append(
                 arriving if others is None else arriving[arriving["regulator"].isin(others)]
             )
-        found = pd.concat(parts).drop_duplicates([*_PAIR, "source"])
-        found = found[found.groupby(_PAIR)["sign"].transform("size") >= edges.min_sources]
-        return found.sort_values([*_PAIR, "source"], ignore_index=True)
+        found = pd.concat(parts).drop_duplicates(["regulator", "target", "directed", "source"])
+        return tables.supported(found, edges.min_sources)
 
     def query(
         self,
@@ -264,10 +262,6 @@ class Store:
 
     def _chosen(self, ids: Iterable[str] | None) -> list[str]:
         return sorted(set(self.read("names")["id"].to_pylist() if ids is None else ids))
-
-    def _edges(self, name: str, edges: EdgeFilter, ids: list[str]) -> pd.DataFrame:
-        found = tables.to_frame(self.read(name, edges, ids=ids), "methods", "pmids")
-        return found.fillna({"sign": 0}).astype({"directed": bool, "sign": int, "score": float})
 
     def _require(self, what: str, names: Iterable[str], present: list[str]) -> None:
         for name in names:

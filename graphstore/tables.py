@@ -148,3 +148,16 @@ def _with_details(element: Element, frame: pd.DataFrame) -> pd.DataFrame:
     others = frame.drop(columns=list(element.properties), errors="ignore")
     rows = others.astype(object).replace({np.nan: None}).to_dict("index").values()
     return frame.assign(details=[json.dumps(row, default=str) for row in rows])
+
+
+def to_edges(table: pa.Table) -> pd.DataFrame:
+    """Edges with their provenance, in the same types from either engine."""
+    edges = to_frame(table, "methods", "pmids").fillna({"sign": 0})
+    return edges.astype({"directed": bool, "sign": int, "score": float})
+
+
+def supported(edges: pd.DataFrame, min_sources: int) -> pd.DataFrame:
+    """The edges of the pairs that enough sources report, sorted by pair and source."""
+    pair = ["regulator", "target", "directed"]
+    edges = edges[edges.groupby(pair)["sign"].transform("size") >= min_sources]
+    return edges.sort_values([*pair, "source"], ignore_index=True)

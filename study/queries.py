@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..graphstore.model import ALL_EDGES, EVIDENCE, KINDS, EdgeFilter
 from ..graphstore.store import Store
-from ..graphstore.tables import to_frame
+from ..graphstore.tables import supported, to_edges
 from ..loaders.errors import InputError
 from .loading import resolver
 
@@ -52,11 +52,8 @@ def evidence(
     ones, others = find_molecules(store, first), find_molecules(store, second)
     pairs = {pair for a in ones for b in others for pair in ((a, b), (b, a))}
     parts = [store.read("evidence", edges, first=a, second=b) for a, b in pairs]
-    found = to_frame(pa.concat_tables(parts, promote_options="permissive"), "methods", "pmids")
-    found = found.fillna({"sign": 0}).astype({"directed": bool, "sign": int, "score": float})
-    pair = ["regulator", "target", "directed"]
-    found = found[found.groupby(pair)["sign"].transform("size") >= edges.min_sources]
-    return found.sort_values([*pair, "source"], ignore_index=True)
+    found = to_edges(pa.concat_tables(parts, promote_options="permissive"))
+    return supported(found, edges.min_sources)
 
 
 def _neighbours(
