@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..study.folder import save_study
+from ..study.folder import holds_other_subtypes, save_study
 from ..study.results import Study
 from ..study.spreadsheet import write_tsv
 from ..study.staging import staged
@@ -41,7 +41,7 @@ def write_study(
     A folder that is not empty needs `overwrite`, which replaces the earlier study's files and
     leaves all others. What `explore` wrote there goes too, unless the subtypes are the same.
     """
-    stale = _holds_other_subtypes(Path(out), study)
+    stale = holds_other_subtypes(Path(out), study)
     with staged(out, overwrite=overwrite) as folder:
         save_study(study, folder)
         if report:
@@ -50,17 +50,6 @@ def write_study(
         from .neighbourhood import remove_neighbourhoods
 
         remove_neighbourhoods(Path(out) / "explore")
-
-
-def _holds_other_subtypes(out: Path, study: Study) -> bool:
-    """Silhouettes tell apart equal labels from other data; resampling's columns do not count."""
-    try:
-        earlier = pd.read_parquet(out / "data" / "tables" / "subtypes.parquet")
-    except (OSError, ValueError):
-        return False
-    tables = (earlier, study.tables["subtypes"])
-    old, new = (table.filter(["sample", "subtype", "silhouette"]).round(9) for table in tables)
-    return old.to_csv(index=False) != new.to_csv(index=False)
 
 
 def write_report(study: Study, folder: Path) -> None:

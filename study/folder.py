@@ -75,6 +75,17 @@ def read_study(folder: str | Path) -> Study:
         ) from error
 
 
+def holds_other_subtypes(out: Path, study: Study) -> bool:
+    """Silhouettes tell apart equal labels from other data; resampling's columns do not count."""
+    try:
+        earlier = pd.read_parquet(out / "data" / "tables" / "subtypes.parquet")
+    except (OSError, ValueError):
+        return False
+    tables = (earlier, study.tables["subtypes"])
+    old, new = (table.filter(["sample", "subtype", "silhouette"]).round(9) for table in tables)
+    return old.to_csv(index=False) != new.to_csv(index=False)
+
+
 def _save_cohort(cohort: Cohort, data: Path) -> None:
     cohort.clinical.to_parquet(data / "clinical.parquet")
     cohort.audit.to_parquet(data / "audit.parquet", index=False)
