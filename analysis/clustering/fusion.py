@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
+from numpy.typing import DTypeLike
 
 from ..arrays import Floats, Integers, Matrix, Named, named, row_names, square
 from ..errors import AnalysisError
@@ -11,9 +12,10 @@ from ..threads import ThreadRunner, in_blocks, thread_runner
 from .settings import Settings, check_setting
 
 # Columns that are diffused together. With all their rows they stay in a core's cache.
-_PANEL = 32
+_PANEL = 64
 # Neighbours that are summed in one pass over a row.
 _UNROLLED = 5
+_CACHE_LINE = 64  # bytes
 
 
 def fuse(
@@ -22,6 +24,7 @@ def fuse(
     neighbours: int = Settings.neighbours,
     iterations: int = Settings.iterations,
     overwrite: bool = False,
+    dtype: DTypeLike = np.float64,
 ) -> Named:
     """Fuse the views' affinities into one similarity.
 
@@ -37,6 +40,8 @@ def fuse(
         As in `Settings`.
     overwrite
         Use the inputs as working memory.
+    dtype
+        The precision of the rounds. `np.float32` is faster, and right to six digits.
 
     Returns
     -------
@@ -63,7 +68,9 @@ def fuse(
             _normalise(state, run)
         if len(states) == 1:
             return named(states[0], names)
-        kernels = [_padded(*strongest(state, neighbours)) for state in states]
+        kernels = [_padded(*strongest(state, neighbours), dtype) for state in states]
+        # Only now: an affinity may be too small for single precision until it is normalised.
+        states = [state.astype(dtype, copy=False) for state in states]
         scratch = np.empty_like(states[0])
         for _ in range(iterations):
             states = _sums_of_others(states, scratch)
@@ -75,7 +82,7 @@ def fuse(
         for state in states[1:]:
             states[0] += state
         _normalise(states[0], run)
-    return named(states[0], names)
+    return named(np.asarray(states[0], np.float64), names)
 
 
 def strongest(similarity: Floats, count: int) -> tuple[Integers, Floats]:
@@ -104,7 +111,7 @@ def _sums_of_others(states: list[Floats], scratch: Floats) -> list[Floats]:
 
 def _normalise(matrix: Floats, run: ThreadRunner) -> None:
     """Scale each row's off-diagonal to sum 1/2, set the diagonal to 1/2, and symmetrise."""
-    factors = np.empty(len(matrix))
+    factors = np.empty(len(matrix), matrix.dtype)
     run(_row_factors, matrix, factors)
     run(_scale, matrix, factors)
 
@@ -130,10 +137,10 @@ def _scale(matrix: Floats, factors: Floats, thread: int, threads: int) -> None:
         row[i] = 0.5
 
 
-def _padded(columns: Integers, entries: Floats) -> tuple[np.ndarray, Floats]:
+def _padded(columns: Integers, entries: Floats, dtype: DTypeLike) -> tuple[np.ndarray, np.ndarray]:
     """With zeros up to a multiple of _UNROLLED. Unsigned indices spare numba a check of sign."""
     extra = ((0, 0), (0, -columns.shape[1] % _UNROLLED))
-    return np.pad(columns, extra).astype(np.uint32), np.pad(entries, extra)
+    return np.pad(columns, extra).astype(np.uint32), np.pad(entries, extra).astype(dtype)
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
@@ -146,42 +153,53 @@ def _transposed_product(
     thread: int,
     threads: int,
 ) -> None:
-    """``out = (S matrix)^T``, a tile at a time. Of a symmetric result only half is computed."""
-    n = len(matrix)
-    panel, tile = np.zeros((n, _PANEL)), np.zeros((_PANEL, _PANEL))
-    for left in range(thread * _PANEL, n, threads * _PANEL):
-        width = min(_PANEL, n - left)
-        for i in range(n):
-            _copy(matrix[i, left : left + width], panel[i])
-        for top in range(left if symmetric else 0, n, _PANEL):
-            height = min(_PANEL, n - top)
-            for i in range(height):
-                _combine(panel, columns[top + i], entries[top + i], tile[i])
-                if symmetric:
-                    _copy(tile[i, :width], out[top + i, left : left + width])
+    """``out = (S matrix)^T``, a tile at a time. Of a symmetric result only half is computed.
+
+    Slices and signed indices would make numba's loops half as fast.
+    """
+    n, index = len(matrix), np.uint64
+    panel, tile = _aligned(n, matrix), _aligned(_PANEL, matrix)
+    for start in range(thread * _PANEL, n, threads * _PANEL):
+        left, width = index(start), index(min(_PANEL, n - start))
+        for i in range(index(n)):
             for j in range(width):
-                _copy(tile[:height, j], out[left + j, top : top + height])
+                panel[i, j] = matrix[i, left + j]
+        for first in range(start if symmetric else 0, n, _PANEL):
+            top, height = index(first), index(min(_PANEL, n - first))
+            for i in range(height):
+                _combine(panel, columns, entries, top + i, tile, i)
+                if symmetric:
+                    for j in range(width):
+                        out[top + i, left + j] = tile[i, j]
+            for j in range(width):
+                for i in range(height):
+                    out[left + j, top + i] = tile[i, j]
         if symmetric:  # to the last bit, in the tile on the diagonal too
             for j in range(left, left + width):
-                _copy(out[j, left:j], out[left:j, j])
+                for i in range(left, j):
+                    out[i, j] = out[j, i]
 
 
 @njit(inline="always")
-def _combine(panel: Floats, rows: np.ndarray, weights: Floats, out: Floats) -> None:
-    """``out = weights @ panel[rows]``."""
+def _aligned(rows: int, like: Floats) -> Floats:
+    """Zeros, rows x _PANEL, that start on a cache line: a load across two lines is slow."""
+    cells = np.zeros((rows + 1) * _PANEL, like.dtype)
+    skipped = (_CACHE_LINE - np.int64(cells.ctypes.data) % _CACHE_LINE) // cells.itemsize
+    return cells[skipped : skipped + rows * _PANEL].reshape(rows, _PANEL)
+
+
+@njit(inline="always")
+def _combine(
+    panel: Floats, columns: np.ndarray, entries: Floats, row: int, tile: Floats, i: int
+) -> None:
+    """``tile[i] = entries[row] @ panel[columns[row]]``."""
     for j in range(_PANEL):
-        out[j] = 0
-    for k in range(0, len(rows), _UNROLLED):
-        a, b, c = panel[rows[k]], panel[rows[k + 1]], panel[rows[k + 2]]
-        d, e = panel[rows[k + 3]], panel[rows[k + 4]]
-        wa, wb, wc = weights[k], weights[k + 1], weights[k + 2]
-        wd, we = weights[k + 3], weights[k + 4]
+        tile[i, j] = 0
+    for k in range(0, columns.shape[1], _UNROLLED):
+        a, b, c = columns[row, k], columns[row, k + 1], columns[row, k + 2]
+        d, e = columns[row, k + 3], columns[row, k + 4]
+        wa, wb, wc = entries[row, k], entries[row, k + 1], entries[row, k + 2]
+        wd, we = entries[row, k + 3], entries[row, k + 4]
         for j in range(_PANEL):
-            out[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j] + we * e[j]
-
-
-@njit(inline="always")
-def _copy(source: Floats, target: Floats) -> None:
-    """Several times faster than numba's assignment to a slice."""
-    for j in range(len(source)):
-        target[j] = source[j]
+            first = wa * panel[a, j] + wb * panel[b, j] + wc * panel[c, j]
+            tile[i, j] += first + wd * panel[d, j] + we * panel[e, j]

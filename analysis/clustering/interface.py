@@ -138,7 +138,7 @@ class Procedure:
         return {k: replace(results[at], eigengap=float(gaps[at])) for at, k in enumerate(ks)}
 
     def for_reruns(self) -> Self:
-        """With values in single precision, which halves the time and memory of their distances."""
+        """With values in single precision, which distances and fusion then keep to, for speed."""
         views = [replace(view, values=view.values.astype(np.float32)) for view in self.views]
         return replace(self, views=views)
 

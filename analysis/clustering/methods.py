@@ -253,7 +253,11 @@ def _fused(
             affinity(matrix, neighbours=settings.neighbours, mu=settings.mu, out=matrix)
         )
     similarity = fuse(
-        affinities, neighbours=settings.neighbours, iterations=settings.iterations, overwrite=True
+        affinities,
+        neighbours=settings.neighbours,
+        iterations=settings.iterations,
+        overwrite=True,
+        dtype=views[0].values.dtype,
     )
     return _spectral(similarity, weights, ks)
 

@@ -143,12 +143,15 @@ def rotate(vectors: Floats, starts: Integers) -> tuple[Integers, Floats]:
     labels = np.full((len(starts), n), -1)
     objectives = np.zeros(len(starts))
     moving = np.arange(len(starts))
+    countdown = np.arange(k, 0, -1, dtype=np.min_scalar_type(k))[:, None]
     for _ in range(_MOST_ROTATIONS):
-        nearest = (points @ axes.transpose(0, 2, 1)).argmax(axis=2)
+        scores = axes @ points.T
+        # `argmax` over the few axes would take five times as long.
+        nearest = k - ((scores == scores.max(axis=1, keepdims=True)) * countdown).max(axis=1)
         changed = (nearest != labels[moving]).any(axis=1)
         moving, nearest = moving[changed], nearest[changed]
         if not len(moving):
             break
-        left, singular, right = np.linalg.svd((nearest[:, None] == np.arange(k)[:, None]) @ points)
+        left, singular, right = np.linalg.svd((nearest[:, None] == k - countdown) @ points)
         labels[moving], objectives[moving], axes = nearest, singular.sum(axis=1), left @ right
     return labels, objectives

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from ..arrays import Floats, Integers
 from ..clustering.interface import Procedure
@@ -69,8 +71,6 @@ def persistence(labels: Integers, reruns: Integers) -> Persistence:
     A patient keeps its subtype if it lands in the cluster paired with that subtype; subtypes and
     clusters are paired one to one, so that the most patients do.
     """
-    from scipy.optimize import linear_sum_assignment
-
     jaccard = np.full((len(reruns), labels.max()), np.nan)
     kept = np.zeros(len(labels))
     for draw, rerun in enumerate(reruns):
@@ -79,7 +79,8 @@ def persistence(labels: Integers, reruns: Integers) -> Persistence:
         subtypes, clusters = np.unique(labels[drawn]), np.unique(rerun[drawn])
         union = table.sum(axis=1)[:, None] + table.sum(axis=0) - table
         jaccard[draw, subtypes - 1] = (table / union).max(axis=1)
-        rows, columns = linear_sum_assignment(table, maximize=True)
+        # A zero would be no edge. scipy.optimize does without edges, but is slow to import.
+        rows, columns = min_weight_full_bipartite_matching(csr_array(table + 1), maximize=True)
         paired = np.full(labels.max() + 1, -1)
         paired[subtypes[rows]] = clusters[columns]
         kept += paired[labels] == rerun

@@ -10,7 +10,6 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import eigsh
 
 from ..arrays import Floats, Matrix, row_names, square
-from ..clustering.kernel import squared_distances
 from ..clustering.spectral import candidate_ks, principal_components
 from ..printing import Printable
 from ..tasks import Mapper, task_seeds
@@ -115,14 +114,17 @@ def _cuts(points: Floats) -> Floats:
     """For each candidate k, the sum of the graph Laplacian's k smallest eigenvalues."""
     size, most = len(points), candidate_ks(len(points))[-1]
     count = min(20, max(7, size // 4), size - 1)
-    nearest = np.argpartition(squared_distances(points), count, axis=1)[:, :count]
+    # A row's squared distances, halved and less a constant, in one product.
+    halves = np.sum(points**2, axis=1) / 2
+    remoteness = np.c_[points, np.ones(size)] @ np.c_[-points, halves].T
+    nearest = np.argpartition(remoteness, count, axis=1)[:, :count]
     rows = np.arange(size + 1) * count
     graph = sparse.csr_array((np.ones(nearest.size), nearest.ravel(), rows), shape=(size, size))
     graph = graph + graph.T
-    scale = sparse.diags_array(1 / np.sqrt(graph.sum(axis=1)))
-    graph = scale @ graph @ scale
+    scale = 1 / np.sqrt(graph.sum(axis=1))
+    graph.data *= np.repeat(scale, np.diff(graph.indptr)) * scale[graph.indices]
     # Lanczos iteration misses the repeated eigenvalues of a graph that falls into islands.
-    if size <= 200 or connected_components(graph, directed=False)[0] > 1:
+    if size <= 200 or connected_components(graph, connection="strong")[0] > 1:
         values = np.linalg.eigvalsh(graph.toarray())
     else:
         start = np.random.default_rng(0).standard_normal(size)
