@@ -120,7 +120,7 @@ def to_log_scale(values: Floats, preparation: Preparation, *, coverage: float = 
             row += 1 if scale == "counts" else preparation.pseudocount
             with np.errstate(divide="ignore"):
                 np.log2(row, out=row)
-        if (zeros := np.isneginf(row)).any():
+        if (zeros := row == -np.inf).any():
             row[zeros] = lowest_finite(row)
 
 
@@ -132,13 +132,14 @@ def filter_features(values: Floats, preparation: Preparation, *, empty: int = 0)
     reasons = np.full(values.shape[1], "", dtype=object)
     if not preparation.filter:
         return reasons
-    means, deviations = values.mean(axis=0), _deviations(values)
+    means, deviations = _moments(values)
     reasons[deviations < preparation.min_sd] = f"standard deviation under {preparation.min_sd}"
     lowest = max(int(preparation.low_mean_share * (len(means) + empty)) - empty, 0)
     reasons[np.argsort(means, kind="stable")[:lowest]] = (
         f"among the {preparation.low_mean_share:.0%} with the lowest mean"
     )
-    reasons[np.ptp(values, axis=0) == 0] = "the same value in every patient"
+    steady = np.flatnonzero(deviations <= 1e-9 * np.abs(means))
+    reasons[steady[np.ptp(values[:, steady], axis=0) == 0]] = "the same value in every patient"
     return reasons
 
 
@@ -152,12 +153,13 @@ def lowered_cut_off(values: Floats, preparation: Preparation, reasons: NDArray) 
     wanted = max(min((passed + too_steady.sum()) // 3, 1000), 10)
     if passed >= wanted or not too_steady.any():
         return preparation.min_sd
-    lowest = np.sort(_deviations(values)[too_steady])[::-1][: wanted - passed][-1]
+    lowest = np.sort(_moments(values)[1][too_steady])[::-1][: wanted - passed][-1]
     return float(f"{lowest * 0.9995:.4g}")  # Rounding must not lose the last one.
 
 
-def _deviations(values: Floats) -> Floats:
+def _moments(values: Floats) -> tuple[Floats, Floats]:
+    """Each feature's mean and standard deviation."""
     means, squares = values.mean(axis=0), np.zeros(values.shape[1])
     for row in values:  # Row by row, as np.std would copy the matrix.
         squares += (row - means) ** 2
-    return np.sqrt(squares / (len(values) - 1))
+    return means, np.sqrt(squares / (len(values) - 1))

@@ -31,6 +31,11 @@ def lowest_finite(values: Floats) -> float:
     return np.fmin.reduce(values, axis=None, where=values > -np.inf, initial=np.nan)
 
 
+def beyond_logs(values: Floats) -> bool:
+    """Whether any value is too large for a logarithm. The first patient usually tells."""
+    return any(np.fmax.reduce(part, axis=None) > LARGEST_LOG for part in (values[0], values))
+
+
 def detect_scale(values: Floats, *, of_rna: bool = True) -> str:
     """Tell counts, linear values, logs of each base, z-scores and, `of_rna`, Ct values apart."""
     sample = sample_of(values)
@@ -73,7 +78,7 @@ def detect_scale(values: Floats, *, of_rna: bool = True) -> str:
 
 def runs_backwards(values: Floats, abundant: NDArray[np.bool_]) -> bool:
     """Whether transcripts that abound in any tissue have the lowest values, as in delta Ct."""
-    if abundant.sum() < 3 or np.fmax.reduce(values, axis=None) > LARGEST_LOG:
+    if abundant.sum() < 3 or beyond_logs(values):
         return False
     low, middle, high = _quartiles(values[:: len(values) // 50 + 1])
     # The levels of ratios and z-scores say nothing of abundance.
@@ -84,7 +89,7 @@ def runs_backwards(values: Floats, abundant: NDArray[np.bool_]) -> bool:
 
 def logged_counts(values: Floats) -> Floats | None:
     """The counts behind log(count + 1) to any base, as in UCSC Xena; None for other values."""
-    if np.fmax.reduce(values, axis=None) > LARGEST_LOG or not lowest_finite(values) >= -1:
+    if beyond_logs(values) or not lowest_finite(values) >= -1:
         return None
     base, offset, share_whole = counts_behind(sample_of(values)) or (2, 1, 0)
 

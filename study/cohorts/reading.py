@@ -4,6 +4,7 @@ import hashlib
 import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -141,6 +142,16 @@ def read_cohort(
     records = None
     if clinical is not None:
         records = read_records(clinical, possible_patients(matrices.values()))
+    files = [*given.items(), ("clinical", clinical)]
+    files += [(f"{name} normals", source) for name, source in normals.items()]
+    files += [(f"{name} probes", source) for name, source in reader.probes.items()]
+    if isinstance(clinical, str | Path):
+        files.append(("follow-up", gdc.follow_up_file(Path(clinical))))
+    files += [("sample sheet", sheet) for sheet in sample_sheets]
+    hasher = ThreadPoolExecutor(1)  # The next steps leave a core idle.
+    inputs = hasher.submit(checksums, files)
+    hasher.shutdown(wait=False)
+
     entries = [normal_samples] if isinstance(normal_samples, str) else normal_samples
     enrolment = Enrolment(entries, keep_replicates, partial, groups, time, event, start, time_unit)
     matrices = reader.orient_all(matrices, records.names if records else [])
@@ -167,13 +178,7 @@ def read_cohort(
             view = replace(view, symbols=view.keep.index.to_series().map(symbols).rename("symbol"))
         prepared[name] = view
 
-    files = [*given.items(), ("clinical", clinical)]
-    files += [(f"{name} normals", source) for name, source in normals.items()]
-    files += [(f"{name} probes", source) for name, source in reader.probes.items()]
-    if isinstance(clinical, str | Path):
-        files.append(("follow-up", gdc.follow_up_file(Path(clinical))))
-    files += [("sample sheet", sheet) for sheet in sample_sheets]
-    cohort = Cohort(prepared, table, audit.table(), checksums(files), endpoint)
+    cohort = Cohort(prepared, table, audit.table(), inputs.result(), endpoint)
     return with_further(cohort, further, scales=scales, fuse=fuse, filter=filter, partial=partial)
 
 

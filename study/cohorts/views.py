@@ -16,9 +16,10 @@ from ...analysis.errors import AnalysisError
 from ...analysis.omics.composition import level
 from ...analysis.omics.preparation import lowered_cut_off
 from ...analysis.omics.scales import logged_counts, runs_backwards
+from ...analysis.threads import thread_runner
 from ...loaders.cohorts.audit import Audit, some
 from ...loaders.cohorts.matrix import Matrix
-from ...loaders.cohorts.samples.selection import MAX_MISSING_IN_FEATURE, select_features, take
+from ...loaders.cohorts.samples.selection import MAX_MISSING_IN_FEATURE, select_features
 from ...loaders.errors import InputError
 from ..cohort import View
 
@@ -49,13 +50,43 @@ def extract(matrix: Matrix, rows: Mapping[str, int], audit: Audit) -> pd.DataFra
     features = select_features(matrix, audit)
     if not features:
         raise InputError(f"{matrix.source} has no feature with a name.")
-    values = take(matrix, positions, list(features.values()))
+    values = _take(matrix, positions, list(features.values()))
     if np.fmax.reduce(values, axis=None) > _INFINITE:
         row, column = np.argwhere(values > _INFINITE)[0]
         raise InputError(
             f"{matrix.source}: {list(features)[column]} is infinite in {samples[row]}. Correct it."
         )
     return as_frame(values, pd.Index(samples, name="sample"), pd.Index(features, name="feature"))
+
+
+def _take(matrix: Matrix, rows: list[int], features: list[list[int]]) -> Floats:
+    """A new array of these rows, with the mean of each feature's columns.
+
+    A mean, unlike a choice of one column, is the same for tumours, normals and later patients.
+    """
+    taken = np.empty((len(rows), len(features)))
+    source, target, outer, inner = matrix.values, taken, rows, [columns[0] for columns in features]
+    # A few rows at a time, along the side that lies together in memory.
+    if source.strides[0] < source.strides[1]:
+        source, target, outer, inner = source.T, target.T, inner, outer
+
+    def copy(thread: int, threads: int) -> None:
+        part = slice(thread * len(inner) // threads, (thread + 1) * len(inner) // threads)
+        columns = np.array(inner[part], np.intp)
+        for start in range(0, len(outer), 32):
+            block = source[outer[start : start + 32]].take(columns, axis=1)
+            block += 0.0  # Turns -0.0, which only some formats keep, into 0.0.
+            target[start : start + 32, part] = block
+
+    with thread_runner(taken.size) as run:
+        run(copy)
+    for position, columns in enumerate(features):
+        if len(columns) > 1:
+            # Sorted, so that the sum's last digit does not depend on the order in the file.
+            repeats = np.sort(matrix.values[np.ix_(rows, columns)], axis=1)
+            counts = np.count_nonzero(~np.isnan(repeats), axis=1)
+            taken[:, position] = np.nansum(repeats, axis=1) / np.where(counts, counts, np.nan)
+    return taken
 
 
 def prepare_view(
@@ -70,7 +101,7 @@ def prepare_view(
 ) -> View:
     """Put the tumours of `extract` on the scale of analysis, in place; impute; filter."""
     values, name = raw.to_numpy(), audit.input
-    missing = np.isnan(values).mean(axis=0)
+    missing = np.isnan(values).mean(axis=0) if np.isnan(values.min()) else np.zeros(raw.shape[1])
     empty = missing > MAX_MISSING_IN_FEATURE
     if empty.all():
         raise InputError(f"{source} has no feature with values for half of the patients.")
@@ -123,7 +154,7 @@ def prepare_view(
 
 def abundant_everywhere(features: pd.Index) -> np.ndarray:
     """Whether each feature is one that any tumour has much of."""
-    return np.asarray(features.str.match(_ABUNDANT))
+    return np.array([_ABUNDANT.match(name) is not None for name in features.tolist()], bool)
 
 
 @contextmanager

@@ -1,13 +1,13 @@
 """The numbers of a matrix in a text file, read at the same speed however wide it is.
 
 Arrow's CSV reader pays for every column of every block, which dominates with thousands of
-patients. So a block is split into one long array of cells, which is converted in one call.
+patients. So a block is seen as one long array of cells, which is converted in one call.
 """
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,8 @@ from .columns import row_names
 Rows = tuple[list[Any], NDArray[np.float64]]
 Naming = Callable[[list[list[str]]], list[Any]]
 
-_BLOCK_CHARACTERS = 1 << 21
+_BLOCK_CHARACTERS = 1 << 19
+_QUOTED = re.compile(r'^"\s*([^"]*?)\s*"$')
 
 
 def read_values(
@@ -94,37 +95,54 @@ def _read_plain(
     table: Table, name_positions: list[int], positions: list[int], point: bool, block: Block
 ) -> Rows | None:
     """A block in which each line is a full row of bare numbers; None for any other."""
-    width, lines = len(table.columns), block.data.removesuffix(b"\n").split(b"\n")
-    rows = pc.split_pattern(pa.array(lines, pa.string()), table.separator)
-    if np.any(np.asarray(rows.value_lengths()) != width):
+    data = block.data if block.data.endswith(b"\n") else block.data + b"\n"
+    if (bounds := _cell_bounds(data, table.separator, len(table.columns))) is None:
         return None
-    cells = rows.flatten()
-    labels = [pc.utf8_trim_whitespace(cells[position::width]) for position in name_positions]
-    labels = [pc.replace_substring_regex(label, r'^"\s*([^"]*?)\s*"$', r"\1") for label in labels]
-    quoted = any(pc.any(pc.starts_with(label, '"')).as_py() for label in labels)
-    if quoted or not table.are_rows(labels[-1], name_positions[-1]):
+    names = []
+    for position in name_positions:
+        cells = (data[start:end].decode().strip() for start, end in bounds[:, position].tolist())
+        names.append([_QUOTED.sub(r"\1", cell) if cell[:1] == '"' else cell for cell in cells])
+    quoted = any(name[:1] == '"' for column in names for name in column)
+    if quoted or not table.are_rows(pa.array(names[-1]), name_positions[-1]):
         return None
-    # The cells that hold no values are marked as null, which spares a copy of the others.
-    wanted = np.tile(np.isin(np.arange(width), positions), len(lines))
-    validity = pa.py_buffer(np.packbits(wanted, bitorder="little"))
-    text = pa.Array.from_buffers(pa.string(), len(cells), [validity, *cells.buffers()[1:]])
+    # Arrow takes the text where it lies: the separators and the other columns are its nulls.
+    wanted = np.zeros(bounds.shape[1:], bool)
+    wanted[positions, 0] = True
+    validity = np.packbits(np.tile(wanted.ravel(), len(bounds)), bitorder="little")
+    buffers = [pa.py_buffer(part) for part in (validity, bounds, data)]
+    text = pa.Array.from_buffers(pa.string(), bounds.size - 1, buffers)
     if (values := _cast(text, point)) is None:
         return None
-    names = [label.to_pylist() for label in labels]
-    return names, values.reshape(-1, width).take(positions, axis=1)
+    return names, values[::2].reshape(len(bounds), -1).take(positions, axis=1)
+
+
+def _cell_bounds(data: bytes, separator: str, width: int) -> NDArray[np.int32] | None:
+    """Rows x columns x where a cell starts and ends; None unless every line has `width` cells."""
+    codes = np.frombuffer(data, np.uint8)
+    breaks = codes == ord("\n")
+    ends = np.flatnonzero(breaks | (codes == ord(separator)))
+    if len(ends) != width * np.count_nonzero(breaks) or not breaks[ends[width - 1 :: width]].all():
+        return None
+    bounds = np.zeros((len(ends), 2), np.int32)
+    bounds[:, 1] = ends
+    np.add(bounds[:-1, 1], 1, out=bounds[1:, 0])
+    return bounds.reshape(-1, width, 2)
 
 
 def _cast(text: Any, point: bool) -> NDArray[np.float64] | None:
-    """The cells as numbers, or None if any needs a closer look."""
+    """The cells as numbers, or None if any needs a closer look. A null's number is arbitrary."""
     if not point:
         if pc.any(pc.match_substring(text, ".")).as_py():
             return None
         text = pc.replace_substring(text, ",", ".")
-    with suppress(pa.ArrowInvalid):
-        return np.asarray(text.cast(pa.float64()))
-    with suppress(pa.ArrowInvalid):
-        return np.asarray(pc.if_else(is_missing(text), None, text).cast(pa.float64()))
-    return None
+    try:
+        numbers = text.cast(pa.float64())
+    except pa.ArrowInvalid:
+        try:
+            numbers = pc.if_else(is_missing(text), "nan", text).cast(pa.float64())
+        except pa.ArrowInvalid:
+            return None
+    return np.frombuffer(numbers.buffers()[1], np.float64, len(numbers))
 
 
 def _in_threads(convert: Callable[[Block], Rows], blocks: Iterator[Block]) -> Iterator[Rows]:

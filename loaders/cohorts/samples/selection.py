@@ -6,7 +6,6 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...errors import InputError
 from ...text.numbers import is_blank
@@ -104,39 +103,17 @@ def select_features(matrix: Matrix, audit: Audit) -> dict[str, list[int]]:
     return features
 
 
-def take(matrix: Matrix, rows: list[int], features: list[list[int]]) -> NDArray[np.float64]:
-    """A new array of these rows, with the mean of each feature's columns.
-
-    A mean, unlike a choice of one column, is the same for tumours, normals and later patients.
-    """
-    taken = np.empty((len(rows), len(features)))
-    source, target, outer, inner = matrix.values, taken, rows, [columns[0] for columns in features]
-    # A few rows at a time, along the side that lies together in memory.
-    if source.strides[0] < source.strides[1]:
-        source, target, outer, inner = source.T, target.T, inner, outer
-    inner = np.array(inner)
-    for start in range(0, len(outer), 32):
-        target[start : start + 32] = source[outer[start : start + 32]].take(inner, axis=1)
-    taken += 0.0  # Turns -0.0, which only some formats keep, into 0.0.
-    for position, columns in enumerate(features):
-        if len(columns) > 1:
-            # Sorted, so that the sum's last digit does not depend on the order in the file.
-            repeats = np.sort(matrix.values[np.ix_(rows, columns)], axis=1)
-            counts = np.count_nonzero(~np.isnan(repeats), axis=1)
-            taken[:, position] = np.nansum(repeats, axis=1) / np.where(counts, counts, np.nan)
-    return taken
-
-
 def _flaws(matrix: Matrix, samples: list[Sample]) -> list[str]:
     """Why each sample cannot be used, or ""."""
-    missing = np.isnan(matrix.values)
-    shares = np.count_nonzero(missing, axis=1) / missing.shape[1]
-    judges = [row for row, sample in enumerate(samples) if sample.is_tumour and shares[row] < 1]
-    if shares.any():
+    shares, lowest = np.zeros(len(samples)), matrix.values.min(axis=1)
+    if np.isnan(lowest).any():
+        missing, lowest = np.isnan(matrix.values), np.fmin.reduce(matrix.values, axis=1)
+        shares = missing.mean(axis=1)
+        judges = [row for row, sample in enumerate(samples) if sample.is_tumour and shares[row] < 1]
         # Features that most tumours lack say nothing about one sample.
         usual = missing[judges or slice(None)].mean(axis=0) <= MAX_MISSING_IN_FEATURE
         shares = missing[:, usual].mean(axis=1) if usual.any() else shares
-    constant = np.fmax.reduce(matrix.values, axis=1) == np.fmin.reduce(matrix.values, axis=1)
+    constant = np.fmax.reduce(matrix.values, axis=1) == lowest
 
     def flaw(row: int) -> str:
         name, sample = matrix.samples[row], samples[row]

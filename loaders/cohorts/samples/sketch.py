@@ -28,11 +28,12 @@ class Sketch:
         columns = [column for column in by_name if repeats[matrix.features[column]] == 1]
         values = matrix.values[:, columns[:: len(columns) // (3 * _FEATURES) + 1]]
         gaps = ~np.isfinite(values)
-        ordered = np.sort(np.where(gaps, np.inf, values), axis=0)
-        medians = ordered[(~gaps).sum(axis=0) // 2, np.arange(values.shape[1])]
+        values[gaps] = np.inf
+        medians = np.sort(values, axis=0)[(~gaps).sum(axis=0) // 2, np.arange(values.shape[1])]
         tied = (values == medians).sum(axis=0) > max(0.3 * len(values), 2)
         usable = np.flatnonzero((gaps.mean(axis=0) < 0.3) & ~tied)
-        values = np.where(gaps, medians, values)[:, usable]
+        np.copyto(values, medians, where=gaps)
+        values = values[:, usable]
         # The level of a ratio says nothing of how well it is measured, but its spread does.
         signed = np.count_nonzero(values < 0) > values.size / 5
         merits = np.abs(values - medians[usable]).mean(axis=0) if signed else medians[usable]
@@ -49,8 +50,7 @@ class Sketch:
 
         A small panel has the same order in most samples, so it is ranked within each feature.
         """
-        axis = 1 if self.is_telling else 0
-        return self._by_rank(np.linspace(-1, 1, self.values.shape[axis]), axis)
+        return self._by_rank(np.linspace(-1, 1, self.values.shape[int(self.is_telling)]))
 
     @property
     def profiles(self) -> NDArray[np.float32]:
@@ -60,11 +60,15 @@ class Sketch:
         usual = np.median(np.sort(self.values, axis=1), axis=0)
         if usual[-1] > LARGEST_LOG:
             usual = np.arcsinh(usual / (np.quantile(np.abs(usual), 0.1) or 1))
-        return self._by_rank(usual, 1)
+        return self._by_rank(usual)
 
-    def _by_rank(self, levels: NDArray[np.float64], axis: int) -> NDArray[np.float32]:
-        """The values, with the lowest along an axis replaced by the first level, and so on."""
-        order = np.argsort(self.values, axis=axis, kind="stable")
-        replaced = np.empty(order.shape, np.float32)
-        np.put_along_axis(replaced, order, np.expand_dims(levels, 1 - axis), axis)
+    @cached_property
+    def _order(self) -> NDArray[np.intp]:
+        return np.argsort(self.values, axis=int(self.is_telling), kind="stable")
+
+    def _by_rank(self, levels: NDArray[np.float64]) -> NDArray[np.float32]:
+        """The values, with the lowest in `_order` replaced by the first level, and so on."""
+        axis = int(self.is_telling)
+        replaced = np.empty(self.values.shape, np.float32)
+        np.put_along_axis(replaced, self._order, np.expand_dims(levels, 1 - axis), axis)
         return replaced
