@@ -6,6 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .errors import StoreError
@@ -74,6 +75,18 @@ class Engine(Reader):
     """An open database. `name` says where it is, without a password."""
 
     name: str
+
+    @abstractmethod
+    def state(self) -> str:
+        """A text that differs after any change of the graph, whoever made it."""
+
+    @abstractmethod
+    def kept_folder(self) -> Path | None:
+        """Where tables that were worked out from the graph may stay, if anywhere."""
+
+    @abstractmethod
+    def sources(self) -> list[str]:
+        """The names of the loaded sources, in order."""
 
     @abstractmethod
     def transaction(self) -> AbstractContextManager[Transaction]:

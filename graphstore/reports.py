@@ -1,6 +1,6 @@
 """Every source's report of every regulation at once, with molecules as positions in a list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,9 +9,10 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from .model import EVIDENCE, EdgeFilter
+from .pairs import passing, positions
 from .schema import TEXT, pc
 
-COLUMNS = ("tail", "head", "source", "evidence", "sign", "score", "pmids")
+PROPERTIES = ("evidence", "sign", "score", "pmids")
 
 
 @dataclass(frozen=True)
@@ -34,33 +35,25 @@ class Reports:
 
     @classmethod
     def of(
-        cls, rows: pa.Table, molecules: pd.DataFrame, sources: list[str], edges: EdgeFilter
+        cls, table: pa.Table, molecules: pd.DataFrame, sources: list[str], edges: EdgeFilter
     ) -> Self:
-        """From the COLUMNS of the store's regulations; `sources` are those that count."""
-
-        def positions(column: str, among: object) -> np.ndarray:
-            return pc.index_in(rows[column], pa.array(among, TEXT)).fill_null(-1).to_numpy()
-
-        regulator, target = (positions(end, molecules.index) for end in ("tail", "head"))
-        source, evidence = positions("source", sources), positions("evidence", EVIDENCE)
-        allowed = [EVIDENCE.index(kind) for kind in edges.evidence or EVIDENCE]
-        kept = np.flatnonzero((source >= 0) & np.isin(evidence, allowed) & (regulator != target))
-        pair = regulator.astype(np.int64) * len(molecules) + target
-        kept = kept[np.argsort((pair * len(sources) + source)[kept])]
-        if edges.min_sources > 1:
-            counts = np.unique(pair[kept], return_counts=True)[1]
-            kept = kept[np.repeat(counts >= edges.min_sources, counts)]
+        """From an `edge_table` with PROPERTIES; `sources` are those that count."""
+        edges = replace(edges, sources=sources, evidence=edges.evidence or EVIDENCE)
+        counts, tails, heads = passing(table, molecules.index, edges)
+        papers = pc.list_value_length(table["pmids"]).fill_null(0)
         columns = {
-            "regulator": regulator,
-            "target": target,
-            "source": source,
-            "evidence": evidence,
-            "sign": rows["sign"].fill_null(0).to_numpy(),
-            "score": rows["score"].to_numpy(),
-            "publications": pc.list_value_length(rows["pmids"]).fill_null(0).to_numpy(),
+            "regulator": tails,
+            "target": heads,
+            "source": positions(table["source"], sources),
+            "evidence": positions(table["evidence"], EVIDENCE),
+            "sign": table["sign"].fill_null(0).to_numpy(),
+            "score": table["score"].to_numpy(),
+            "publications": papers.take(table["row"]).to_numpy(),
+            "row": table["row"].to_numpy(),
         }
-        table = {name: column[kept] for name, column in columns.items()} | {"row": kept}
-        return cls(molecules, sources, pd.DataFrame(table, copy=False), rows["pmids"])
+        counts &= (tails != heads) & (columns["source"] >= 0)
+        columns = {name: column[counts] for name, column in columns.items()}
+        return cls(molecules, sources, pd.DataFrame(columns, copy=False), table["pmids"])
 
     def support(self, regulators: ArrayLike, targets: ArrayLike, by: ArrayLike) -> pd.DataFrame:
         """``sign evidence sources pmids`` of these pairs, pooled for each value of `by`.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,11 +15,11 @@ from ..cypher import query_text
 from .answer import Answer
 from .engine import Engine, Transaction
 from .errors import StoreError
+from .keeping import Keeper
 from .location import locate
 from .model import (
     ALL_EDGES,
     EVIDENCE,
-    MEMBER_COLUMNS,
     MOLECULE_COLUMNS,
     EdgeFilter,
     Release,
@@ -89,6 +90,7 @@ class Store:
 
     def __init__(self, engine: Engine, *, write: bool) -> None:
         self.engine = engine
+        self.kept = Keeper(engine)
         self._write = write
 
     @property
@@ -118,7 +120,7 @@ class Store:
 
     def remove(self, source: str) -> None:
         """Unload one source, unless it brought molecules that others still use."""
-        self._require("source", [source], self._sources())
+        self._require("source", [source], self.engine.sources())
         with self._transaction() as graph:
             writing.swap_sources(graph, [source], {})
 
@@ -168,7 +170,7 @@ class Store:
 
         if self.name == other.name:
             raise StoreError(f"{self.name} cannot be copied onto itself. Give another store.")
-        if not self._sources():
+        if not self.engine.sources():
             raise StoreError(f"The store at {self.name} is empty, so there is nothing to copy.")
         mirror = Mirror.between(self.engine, other.engine) if other._write else None
         if overwrite or not (mirror and mirror.holds_only_copies()):
@@ -191,7 +193,8 @@ class Store:
 
     def releases(self) -> list[Release]:
         """The loaded sources, by name."""
-        rows = self.engine.table(schema.RELEASE).sort_by("id").drop_columns("factors")
+        columns = [name for name in schema.RELEASE.schema.names if name != "factors"]
+        rows = self._nodes("releases", schema.RELEASE, columns, joined=False)
         return [tables.to_release(row) for row in rows.to_pylist()]
 
     def studies(self) -> pd.DataFrame:
@@ -200,27 +203,27 @@ class Store:
 
     def molecules(self) -> pd.DataFrame:
         """Every molecule, in MOLECULE_COLUMNS. The lists of other names are Arrow-backed text."""
-        return tables.to_molecules(self.engine.table(schema.MOLECULE, MOLECULE_COLUMNS))
+        return tables.to_molecules(self._nodes("molecules", schema.MOLECULE, MOLECULE_COLUMNS))
 
     def names(self) -> pd.DataFrame:
         """The `name` and `kind` of every molecule, indexed by id."""
-        table = self.engine.table(schema.MOLECULE, ("id", "name", "kind"))
-        return tables.to_frame(table.sort_by("id")).set_index("id")
+        table = self._nodes("names", schema.MOLECULE, ("id", "name", "kind"))
+        return tables.to_frame(table).set_index("id")
 
     def locations(self) -> pd.Series:
         """The chromosome band of every molecule, such as 8q24.21, by id; empty where unknown."""
-        table = self.engine.table(schema.MOLECULE, ("id", "location"))
-        return tables.to_frame(table.sort_by("id")).set_index("id")["location"].fillna("")
+        table = self._nodes("locations", schema.MOLECULE, ("id", "location"))
+        return tables.to_frame(table).set_index("id")["location"].fillna("")
 
     def precursors(self) -> pd.DataFrame:
         """Every miRNA precursor, in PRECURSOR_COLUMNS."""
-        return tables.to_precursors(*map(self.engine.table, (schema.PRECURSOR, schema.MATURES_TO)))
+        parts = map(self.engine.table, (schema.PRECURSOR, schema.MATURES_TO))
+        return tables.to_frame(self.kept.table("precursors", lambda: tables.precursors(*parts)))
 
     def pathways(self) -> pd.DataFrame:
         """A row per gene set and member: MEMBER_COLUMNS and `source`."""
-        members = tables.to_frame(tables.unnest(self.read("pathways"), "molecule"))
-        members = members.sort_values(["source", "pathway", "molecule"], ignore_index=True)
-        return members[[*MEMBER_COLUMNS, "source"]]
+        members = self.kept.table("pathways", lambda: tables.members(self.read("pathways")))
+        return tables.to_frame(members)
 
     def subgraph(self, ids: Iterable[str] | None, edges: EdgeFilter = ALL_EDGES) -> pd.DataFrame:
         """The distinct arcs between these molecules (None: all), as `regulator` and `target`.
@@ -236,8 +239,9 @@ class Store:
 
         The sign is 0 where no source gives one, or where sources disagree.
         """
-        ids = self._sorted(ids)
-        return pairs.signed(ids, self.read("regulation", edges, ids=ids), edges.min_sources)
+        edges = self._completed(edges)
+        table = self._edges(schema.REGULATES, "sign", *["evidence"] * bool(edges.evidence))
+        return pairs.signed(table, self._sorted(ids), edges)
 
     def reports(
         self, edges: EdgeFilter = ALL_EDGES, *, interactions: bool = False
@@ -246,20 +250,27 @@ class Store:
 
         With `interactions` they are of those instead, each from its smaller id to its larger.
         """
-        loaded = self._sources()
-        self._require("source", edges.sources, loaded)
-        rows = self.engine.table(
-            schema.INTERACTS_WITH if interactions else schema.REGULATES, reports.COLUMNS
-        )
-        return reports.Reports.of(rows, self.names(), sorted(set(edges.sources or loaded)), edges)
+        element = schema.INTERACTS_WITH if interactions else schema.REGULATES
+        sources = sorted(set(self._completed(edges).sources or self.engine.sources()))
+        table = self._edges(element, *reports.PROPERTIES)
+        return reports.Reports.of(table, self.names(), sources, edges)
 
     def source_counts(self, ids: Iterable[str], edges: EdgeFilter = ALL_EDGES) -> pd.DataFrame:
         """Each source's edges in `total`, and those `found` between these molecules.
 
         There is a row per `source`, `regulator_kind`, `target_kind` and `directed`.
         """
-        result = self.read("pairs_by_source", edges)
-        return pairs.count_by_source(self.names()["kind"], list(ids), result, edges.min_sources)
+        edges, types = (
+            self._completed(edges),
+            {True: schema.REGULATES, False: schema.INTERACTS_WITH},
+        )
+
+        def counter() -> pairs.SourceCounter:
+            properties = ["evidence"] * bool(edges.evidence)
+            both = {directed: self._edges(type_, *properties) for directed, type_ in types.items()}
+            return pairs.SourceCounter(both, self.names()["kind"], edges)
+
+        return self.kept.value("source counter", counter, edges).among(ids)
 
     def edges_of(
         self,
@@ -337,13 +348,39 @@ class Store:
         self, name: str, edges: EdgeFilter, parameters: dict[str, Any]
     ) -> tuple[str, dict[str, Any]]:
         query = query_text(name)
-        if not (edges.sources or edges.evidence):
+        edges = self._completed(edges)
+        if not edges.evidence:
             # Left in, the condition would double the time, as its columns would still be read.
             return query.replace(_FILTER, ""), parameters | {"unfiltered": True}
-        loaded = [release["source"] for release in self.records("sources")]
+        allowed = {"sources": list(edges.sources), "evidence": list(edges.evidence)}
+        return query, parameters | allowed | {"unfiltered": False}
+
+    def _completed(self, edges: EdgeFilter) -> EdgeFilter:
+        """The filter with both its sources and its kinds of evidence spelt out, or with neither."""
+        if not (edges.sources or edges.evidence):
+            return edges
+        loaded = self.engine.sources()
         self._require("source", edges.sources, loaded)
-        sources, evidence = list(edges.sources or loaded), list(edges.evidence or EVIDENCE)
-        return query, parameters | {"unfiltered": False, "sources": sources, "evidence": evidence}
+        return replace(edges, sources=edges.sources or loaded, evidence=edges.evidence or EVIDENCE)
+
+    def _nodes(
+        self, name: str, element: schema.Element, columns: Sequence[str], *, joined: bool = True
+    ) -> pa.Table:
+        """These columns of every node by id, perhaps with their lists `joined` into text."""
+
+        def read() -> pa.Table:
+            table = self.engine.table(element, columns)
+            return (tables.without_lists(table) if joined else table).sort_by("id")
+
+        return self.kept.table(name, read)
+
+    def _edges(self, element: schema.Element, *properties: str) -> pa.Table:
+        """The `edge_table` of one type, with these properties beside its `source`."""
+        name, columns = (
+            "-".join([element.name, *properties]),
+            ("tail", "head", "source", *properties),
+        )
+        return self.kept.table(name, lambda: pairs.edge_table(self.engine.table(element, columns)))
 
     def _transaction(self) -> AbstractContextManager[Transaction]:
         if not self._write:
@@ -351,9 +388,6 @@ class Store:
                 f"The store at {self.name} is open for reading; open it with `write=True`."
             )
         return self.engine.transaction()
-
-    def _sources(self) -> list[str]:
-        return sorted(self.engine.table(schema.RELEASE, ["id"])["id"].to_pylist())
 
     def _sorted(self, ids: Iterable[str] | None) -> list[str]:
         return sorted(set(self.names().index if ids is None else ids))

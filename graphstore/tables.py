@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from . import schema
-from .model import PRECURSOR_COLUMNS, Release, SourceContent
+from .model import MEMBER_COLUMNS, PRECURSOR_COLUMNS, Release, SourceContent
 from .schema import Element, pc
 
 _RELEASE_JSON = ("options", "dropped", "dropped_names")
@@ -52,16 +52,17 @@ def encoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pa.ListArray.from_arrays(lists.offsets, words, mask=lists.is_null())])
 
 
-def to_frame(table: pa.Table, *lists: str) -> pd.DataFrame:
-    """A query's rows, with the columns named in `lists` joined into text."""
-    for name in lists:
-        table = table.set_column(table.column_names.index(name), name, joined(table[name]))
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    """A query's rows as a DataFrame."""
     return table.to_pandas(use_threads=False)
 
 
-def joined(lists: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Each list as text, which is empty where there is no list."""
-    return pc.binary_join(lists.cast(schema.TEXTS), "|").fill_null("")
+def without_lists(table: pa.Table, *names: str) -> pa.Table:
+    """The table with its lists, or the named columns, joined into text; empty for no list."""
+    for name in names or [field.name for field in table.schema if field.type == schema.TEXTS]:
+        text = pc.binary_join(table[name].cast(schema.TEXTS), "|").fill_null("")
+        table = table.set_column(table.column_names.index(name), name, text)
+    return table
 
 
 def unnest(table: pa.Table, name: str) -> pa.Table:
@@ -69,6 +70,13 @@ def unnest(table: pa.Table, name: str) -> pa.Table:
     lists = table[name].cast(schema.TEXTS).combine_chunks()
     rows = table.drop_columns(name).take(pc.list_parent_indices(lists))
     return rows.append_column(name, lists.flatten())
+
+
+def members(pathways: pa.Table) -> pa.Table:
+    """A row for each member in a result of pathways.cypher, by source, pathway and molecule."""
+    rows = unnest(pathways, "molecule").select([*MEMBER_COLUMNS, "source"])
+    rows = rows.cast(pa.schema(dict.fromkeys(rows.column_names, schema.TEXT)))
+    return rows.sort_by([(name, "ascending") for name in ("source", "pathway", "molecule")])
 
 
 def sources_tables(contents: Iterable[SourceContent], loaded_at: str) -> dict[Element, pa.Table]:
@@ -116,21 +124,19 @@ def source_tables(content: SourceContent, loaded_at: str) -> dict[Element, pa.Ta
 
 
 def to_molecules(table: pa.Table) -> pd.DataFrame:
-    """Stored molecules by id, with the lists of their other names as Arrow-backed text."""
-    table = table.sort_by("id")
+    """Molecules in MOLECULE_COLUMNS, with their other names as Arrow-backed text."""
     molecules = to_frame(table.select(["id", "name", "kind"]))
     for name in ("previous", "aliases", "xrefs"):
-        molecules[name] = pd.arrays.ArrowExtensionArray(joined(table[name]))
+        molecules[name] = pd.arrays.ArrowExtensionArray(table[name])
     return molecules
 
 
-def to_precursors(nodes: pa.Table, links: pa.Table) -> pd.DataFrame:
+def precursors(nodes: pa.Table, links: pa.Table) -> pa.Table:
     """Stored precursors by id, each with the mature forms that it is linked to."""
-    precursors = to_frame(nodes.sort_by("id"), "aliases")
     lists = links.sort_by("head").group_by("tail", use_threads=False).aggregate([("head", "list")])
-    matures = to_frame(lists, "head_list").set_index("tail")["head_list"]
-    precursors["matures"] = matures.reindex(precursors["id"], fill_value="").to_numpy()
-    return precursors[list(PRECURSOR_COLUMNS)]
+    matures = lists["head_list"].take(pc.index_in(nodes["id"], lists["tail"]))
+    table = without_lists(nodes.append_column("matures", matures), "aliases", "matures")
+    return table.select(PRECURSOR_COLUMNS).sort_by("id")
 
 
 def to_studies(table: pa.Table) -> pd.DataFrame:
@@ -194,7 +200,7 @@ def to_edges(results: dict[str, pa.Table], among: set[str] | None) -> pd.DataFra
         if among is not None:
             inside = pc.is_in(result[end].cast(schema.TEXT), pa.array(among, schema.TEXT))
             result = result.filter(inside)
-        edges = to_frame(result, "methods", "pmids").fillna({"sign": 0})
+        edges = to_frame(without_lists(result, "methods", "pmids")).fillna({"sign": 0})
         parts.append(edges.astype({"directed": bool, "sign": int, "score": float}))
     return pd.concat(parts).drop_duplicates(["regulator", "target", "directed", "source"])
 

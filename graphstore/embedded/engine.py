@@ -24,6 +24,7 @@ from .snapshot import (
     clear_away,
     draft_name,
     only_one,
+    remove,
 )
 from .worker import Worker
 
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
     from ..schema import Element
 
 log = logging.getLogger(__name__)
+
+_KEPT = "kept"
 
 
 class Embedded(Engine):
@@ -50,6 +53,15 @@ class Embedded(Engine):
     def snapshot(self) -> Snapshot:
         """The state that was opened, or that this process wrote last."""
         return self._querier.snapshot
+
+    def state(self) -> str:
+        return self.snapshot.name
+
+    def kept_folder(self) -> Path | None:
+        return self.snapshot.folder / _KEPT if self.snapshot.name else None
+
+    def sources(self) -> list[str]:
+        return sorted(filter(None, self.snapshot.manifest.parts.get("Release", ())))
 
     def table(self, element: Element, columns: Sequence[str] | None = None) -> pa.Table:
         from .parts import read_parts
@@ -137,6 +149,7 @@ class Embedded(Engine):
         except BaseException:
             snapshot.close()
             raise
+        remove(self._folder / _KEPT)
         self._move_to(snapshot)
 
     def _ask_and_keep(self, query: str, parameters: Parameters, timeout: float) -> Rows:

@@ -51,6 +51,7 @@ class Querier:
                     self._session = session, index.is_lean(file)
                 session, is_lean = self._session
                 query = lean.adapted(query) if is_lean else query
+                query = re.sub(r"\bid\(\w+\)", r"offset(\g<0>)", query)  # a number, as in Neo4j
                 parts = _by_single_ids(*workarounds.with_literals(query, parameters))
                 return [fetch(session, *part) for part in parts]
         except (RuntimeError, MemoryError) as error:

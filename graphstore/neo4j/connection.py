@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
+from uuid import uuid4
 
 import neo4j
 import pyarrow as pa
@@ -19,7 +20,7 @@ from neo4j import exceptions
 
 from ..engine import READ_ONLY, Parameters, Reader
 from ..errors import StoreError, first_line
-from ..schema import Element, only_ours
+from ..schema import TEXT, WHOLE, Element, only_ours
 from .server import LocalServer
 
 T = TypeVar("T")
@@ -104,8 +105,14 @@ class Connection(Reader):
     def table(self, element: Element, columns: Sequence[str] | None = None) -> pa.Table:
         if not element.ends:
             return super().table(element, columns)
-        # A record per node, with a list per column, travels much quicker than one per edge.
+        # A record per node travels much quicker than one per edge.
         schema = element.schema_of(columns)
+        if "head" in schema.names and set(schema.types) <= {TEXT, WHOLE}:
+            from ..tables import unnest
+
+            # Many edges of a node agree in these properties, which are then sent only once.
+            query = element.select(columns).replace("b.id AS", "collect(b.id) AS")
+            return unnest(self.read(query), "head").select(schema.names).cast(schema)
         ends = {"tail": "a.id", "head": "endNode(x).id"}
         lists = ", ".join(f"[x IN edges | {ends.get(n, f'x.`{n}`')}]" for n in schema.names)
         tail, head = element.ends
@@ -122,6 +129,18 @@ class Connection(Reader):
             return pa.concat_tables(parts)
 
         return self.reading(fetch)
+
+    def last_transaction(self) -> str:
+        """The server's bookmark of the last change by anyone, which reading sees from now on."""
+
+        def bookmark(session: neo4j.Session) -> str:
+            # The second query waits for a change that the first found committed but not applied.
+            session.run("MATCH (s:RegfuseStore) RETURN count(s)").consume()
+            marks = session.last_bookmarks().raw_values
+            session.run("MATCH (s:RegfuseStore) RETURN count(s)").consume()
+            return " ".join(sorted(marks)) or uuid4().hex
+
+        return self.reading(bookmark)
 
     def execute(self, statement: str) -> None:
         """Run a statement that can be repeated, until no other client's stands in its way."""

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import neo4j
@@ -12,11 +13,12 @@ from neo4j import exceptions, graph
 
 from ..engine import Engine, Parameters, Rows, Transaction, limited, timed_out
 from ..errors import StoreError
-from ..schema import Element
+from ..schema import RELEASE, Element
 from .changes import Changes
 from .connection import Connection
 from .importing import imported
 from .journal import Journal, read_state, turn
+from .server import KEPT, LocalServer
 
 T = TypeVar("T")
 
@@ -41,6 +43,17 @@ class Remote(Engine):
         except StoreError:
             self.close()
             raise
+
+    def state(self) -> str:
+        with self._connection.explained():
+            return self._connection.last_transaction()
+
+    def kept_folder(self) -> Path | None:
+        # Of another server we would not learn that it has been restored from a backup.
+        return LocalServer().folder / KEPT if self._connection.is_local else None
+
+    def sources(self) -> list[str]:
+        return sorted(filter(None, self.table(RELEASE, ["source"])["source"].to_pylist()))
 
     def read(self, query: str, parameters: Parameters | None = None) -> pa.Table:
         return self._consistently(lambda: self._connection.read(query, parameters))

@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 BOLT_PORT, HTTP_PORT = 7687, 7474
 STYLE_SHEET = Path(__file__).with_name("browser_style.json")
+KEPT = "kept"  # the folder of what was worked out from the graph, while the server runs
 _LOOPBACK = "127.0.0.1"
 _PATIENCE = 180.0
 
@@ -147,6 +148,7 @@ class LocalServer:
             if not self.password_file.exists():
                 self._set_password()
             self._install_import()
+            shutil.rmtree(self.folder / KEPT, ignore_errors=True)
             return self._launch(bolt_port, http_port, heap)
 
     def resume(self) -> Running:

@@ -192,7 +192,7 @@ class Resolver:
         )
 
         hits = self._search(parts, mature > hairpin)
-        missed = np.setdiff1d(np.arange(len(parts)), hits["part"])
+        missed = np.flatnonzero(np.bincount(hits["part"], minlength=len(parts)) == 0)
         if len(missed):
             spellings = _respellings(parts.take(missed))
             again = self._search(pa.concat_arrays(spellings), mature > hairpin)

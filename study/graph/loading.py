@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
 
 import pandas as pd
 import pyarrow as pa
 
-from ...graphstore.model import Release, SourceContent
+from ...graphstore.model import ALL_EDGES, EdgeFilter, Release, SourceContent
 from ...graphstore.store import Store
 from ...loaders.errors import InputError
 from ...loaders.names.identifiers import UNKNOWN, Resolver
@@ -22,9 +21,6 @@ if TYPE_CHECKING:
     from ...loaders.sources.manifest import Source
 
 log = logging.getLogger(__name__)
-
-# Each open store's resolver, for as long as it has the same sources.
-_RESOLVERS: WeakKeyDictionary[Store, tuple[list[Release], Resolver]] = WeakKeyDictionary()
 
 
 def resolver(store: Store) -> Resolver:
@@ -45,10 +41,15 @@ def resolver(store: Store) -> Resolver:
     >>> resolver(store).lookup("simtf1")["name"].tolist()
     ['SIMTF1']
     """
-    releases = store.releases()
-    if store not in _RESOLVERS or _RESOLVERS[store][0] != releases:
-        _RESOLVERS[store] = releases, Resolver(store.molecules(), store.precursors())
-    return _RESOLVERS[store][1]
+    return store.kept.value("resolver", lambda: Resolver(store.molecules(), store.precursors()))
+
+
+def prepare_store(store: Store, edges: EdgeFilter = ALL_EDGES) -> None:
+    """Do all that ranking needs of a store before the cohort is known. Any thread may call this."""
+    resolver(store)
+    store.releases()
+    store.records("sources")  # opens the engine
+    store.source_counts([], edges)
 
 
 def load(

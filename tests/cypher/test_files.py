@@ -104,11 +104,6 @@ def named(graph, given):
     return [(m.id, m.name) for m in graph.nodes["Molecule"] if {m.id, m.name} & {*given.names}]
 
 
-def pairs_by_source(graph, given):
-    edges = both_types(graph, given)
-    return collected((e.tail.id, e.source, directed, e.head.id) for e, directed in edges)
-
-
 def paths(graph, given):
     steps = [(e.head.id, True, e.tail.id) for e in passing(graph, given)]
     for e in passing(graph, given, "INTERACTS_WITH") if given.interactions else ():
@@ -119,11 +114,6 @@ def paths(graph, given):
 def pathways(graph, given):
     members = graph.relationships["MEMBER_OF"]
     return collected((*cells(e.head, "accession name source"), e.tail.id) for e in members)
-
-
-def regulation(graph, given):
-    edges = (e for e in passing(graph, given) if e.tail.id in given.ids)
-    return collected((e.tail.id, e.sign, e.head.id) for e in edges)
 
 
 def neighbour(molecule, edge):
@@ -145,7 +135,10 @@ def sources(graph, given):
 
 def subgraph(graph, given):
     edges = (pair for pair in both_types(graph, given) if pair[0].tail.id in given.ids)
-    return collected((e.tail.id, directed, e.head.id) for e, directed in edges)
+    rows = [(e.tail.id, "regulates" if way else "interacts", e.head.id) for e, way in edges]
+    return collected(
+        rows + [(m.id, "is", m.id) for m in graph.nodes["Molecule"] if m.id in given.ids]
+    )
 
 
 def subtypes(graph, given):
@@ -227,4 +220,9 @@ def test_the_file_gives_the_true_rows(file, known_graph, known_store):
     for parameters in (its_own, others)[: 1 + (others != its_own)]:
         truth = globals()[file.stem](known_graph, SimpleNamespace(**parameters))
         assert truth, f"The simulated graph has no answer with {parameters}."
-        assert comparable(rows_of(known_store.query(text, parameters))) == comparable(truth)
+        answer = known_store.query(text, parameters)
+        if "numbers" in answer:
+            nodes = known_store.answer("MATCH (m:Molecule) RETURN id(m), m.id").rows
+            ids = {str(number): id_ for number, id_ in nodes}
+            answer["numbers"] = [[ids[str(n)] for n in numbers] for numbers in answer["numbers"]]
+        assert comparable(rows_of(answer)) == comparable(truth)
