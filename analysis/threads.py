@@ -6,8 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from threading import current_thread, main_thread
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
 
 # A thread pays for its start from about this many matrix cells.
 _CELLS_PER_THREAD = 100_000
@@ -31,6 +34,20 @@ def thread_runner(cells: int) -> Iterator[ThreadRunner]:
                 other.result()
 
         yield run
+
+
+@contextmanager
+def beside(work: Callable[[], T], *, at_once: bool = True) -> Iterator[Callable[[], T]]:
+    """A function that gives the result of `work`, which runs on a spare core during the block.
+
+    Without one, or without `at_once`, the work waits until its result is asked for.
+    """
+    if not at_once or cores() == 1:
+        yield work
+        return
+    # BLAS's threads are the whole process's, and their number decides a product's last digits.
+    with one_blas_thread(), ThreadPoolExecutor(1) as pool:
+        yield pool.submit(work).result
 
 
 def cores() -> int:

@@ -1,6 +1,7 @@
 """How far to trust subtypes: the choice of k, resampling, and tests of structure and network."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, ClassVar
@@ -10,7 +11,7 @@ import pandas as pd
 
 from ...analysis.arrays import Floats, Integers
 from ...analysis.clinical.log_rank import logrank
-from ...analysis.clustering.interface import Procedure
+from ...analysis.clustering.interface import Clustering, Procedure
 from ...analysis.clustering.kernel import squared_distances
 from ...analysis.partitions import adjusted_rand
 from ...analysis.reliability.network_benefit import Null, against_null, rewired, run_once, shuffled
@@ -23,7 +24,7 @@ from ..molecules.ranking import RankedFeatures
 from ..parallel import Workers
 from ..records import Record, Stored
 from ..results import Study
-from .procedure import LEAST_PATIENTS, rerun_mapper
+from .procedure import LEAST_PATIENTS, rerun_labels, rerun_mapper, score_ks
 
 log = logging.getLogger(__name__)
 
@@ -117,6 +118,42 @@ class NetworkTest(Record):
     runs: Annotated[pd.DataFrame, Stored("network_test")]
 
 
+def check_subtypes(
+    study: Study,
+    procedure: Procedure,
+    candidates: Mapping[int, Clustering],
+    k: int,
+    ranked: RankedFeatures | None,
+    resamples: int | None,
+    rewirings: int,
+    workers: Workers,
+) -> list[Record | None]:
+    """Every check of the study's subtypes, which are among the procedure's `candidates`."""
+    structure = check_structure(procedure, candidates[k].weights, workers)
+    procedure = procedure.for_reruns()
+    reruns = rerun_labels(
+        procedure, [k] if procedure.method.slow else list(candidates), resamples, workers
+    )
+    return [
+        structure,
+        ChoiceOfK(score_ks(candidates, reruns)),
+        measure_stability(study.grouping, reruns[k]) if reruns else None,
+        check_network(study, procedure, ranked, rewirings, workers)
+        if ranked and rewirings
+        else None,
+    ]
+
+
+def announce_checks(study: Study) -> None:
+    """Say what the checks found."""
+    if structure := study.get(Structure):
+        log.log(logging.INFO if structure.distinct else logging.WARNING, "%s", structure.sentence)
+    if (stability := study.get(Stability)) and (caution := stability.caution(study.grouping)):
+        log.warning("%s", caution)
+    if network := study.get(NetworkTest):
+        log.info("%s", network.sentence)
+
+
 def measure_stability(grouping: Grouping, reruns: Integers) -> Stability:
     """Compare the subtypes with one k's reruns."""
     labels, patients = grouping.labels.to_numpy(), grouping.labels.index
@@ -132,10 +169,7 @@ def measure_stability(grouping: Grouping, reruns: Integers) -> Stability:
     )
     by_patient = pd.Series(lasting.subtypes[labels - 1], patients)
     overall = float(lasting.agreement.mean())
-    stability = Stability(overall, len(reruns), subtypes, confidence, by_patient)
-    if caution := stability.caution(grouping):
-        log.warning("%s", caution)
-    return stability
+    return Stability(overall, len(reruns), subtypes, confidence, by_patient)
 
 
 def check_structure(
@@ -165,7 +199,6 @@ def check_structure(
             f"clustered than one Gaussian cloud with the same correlations (p = {test.p:.2g}; the "
             f"test asks for {LEVEL}), so these groups may be arbitrary cuts through a continuum."
         )
-    log.log(logging.INFO if test.found else logging.WARNING, "%s", sentence)
     tested = len(patients) - test.outliers
     return Structure(test.found, test.p, CLOUDS, sentence, tested, test.outliers)
 
@@ -197,7 +230,6 @@ def check_network(
     )
     p, rewired_p = tests["shuffled"].p, tests["rewired"].p if "rewired" in tests else None
     sentence = _network_sentence(p, rewired_p)
-    log.info("%s", sentence)
     return NetworkTest(p <= 0.05, p, rewired_p, networks, len(patients), sentence, table)
 
 

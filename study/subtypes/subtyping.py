@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,6 +16,7 @@ from ...analysis.clustering.settings import Settings
 from ...analysis.clustering.spectral import candidate_ks, check_k
 from ...analysis.partitions import silhouette
 from ...analysis.reliability.network_benefit import NETWORKS
+from ...analysis.threads import beside
 from ...graphstore.model import ALL_EDGES, EdgeFilter
 from ...graphstore.store import Store
 from ..clinical.columns import clinical_column
@@ -28,8 +30,8 @@ from ..molecules.ranking import RankedFeatures, filtered_features, network_ranks
 from ..parallel import ALL_CORES, Workers
 from ..records import Record
 from ..results import Study
-from .checks import ChoiceOfK, check_network, check_structure, measure_stability
-from .procedure import check_counts, ranked_views, rerun_labels, score_ks
+from .checks import MOST_TESTED, announce_checks, check_subtypes
+from .procedure import check_counts, ranked_views
 
 log = logging.getLogger(__name__)
 
@@ -135,8 +137,8 @@ def subtype(
         check_k(k, len(cohort.patients))
         ks = [k] if quick else sorted({*ks, k})
     ranked = network_ranks(cohort, store, ranking, edges) if algorithm.network else None
-    views = ranked_views(cohort, ranked, links=algorithm.network == "links")
-    procedure = configure(algorithm, views, parameters | {"seed": seed})
+    links, parameters = algorithm.network == "links", parameters | {"seed": seed}
+    procedure = configure(algorithm, ranked_views(cohort, ranked, links=links), parameters)
 
     candidates, k_chosen_by = procedure.candidates(ks), "eigengap" if k is None else "user"
     if k is None:
@@ -152,20 +154,18 @@ def subtype(
 
     from ..groups.characterization import characterize
 
-    structure = check_structure(procedure, candidates[k].weights, workers)
-    procedure = procedure.for_reruns()
-    reruns = rerun_labels(procedure, [k] if algorithm.slow else ks, resamples, workers)
-    study = study.with_records(
-        structure,
-        ChoiceOfK(score_ks(candidates, reruns)),
-        measure_stability(study.grouping, reruns[k]) if reruns else None,
-        check_network(study, procedure, ranked, rewirings, workers)
-        if ranked and rewirings
-        else None,
-    )
-    del views, procedure, candidates, ranked  # Their matrices would add to the next steps' peak.
     study = assess_outcomes(study, covariates=covariates, batch=batch, seed=seed, workers=workers)
-    return characterize(study, store, adjust=adjust, edges=edges, seed=seed)
+    biology = partial(characterize, study, store, adjust=adjust, edges=edges, seed=seed)
+    # In a large cohort the checks keep every core busy, and memory is what runs short.
+    is_small = len(cohort.patients) <= MOST_TESTED and workers.jobs != 1
+    with beside(biology, at_once=is_small) as characterized:
+        checks = check_subtypes(
+            study, procedure, candidates, k, ranked, resamples, rewirings, workers
+        )
+        del procedure, candidates, ranked
+        study = characterized().with_records(*checks)
+    announce_checks(study)
+    return study
 
 
 def _study(
