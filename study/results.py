@@ -17,6 +17,14 @@ from .records import PATIENTS, Record
 R = TypeVar("R", bound=Record)
 
 
+class _Tables(dict[str, pd.DataFrame]):
+    """Prints as a list, without the tables that only the report reads."""
+
+    def __repr__(self) -> str:
+        shapes = {name: table.shape for name, table in self.items() if not name.startswith("_")}
+        return "\n".join(f"{name}: {rows:,} x {width:,}" for name, (rows, width) in shapes.items())
+
+
 @dataclass(frozen=True)
 class Study(Printable):
     """The content of a study folder. Each step takes a study and returns a fuller one.
@@ -43,6 +51,9 @@ class Study(Printable):
     summary: dict[str, Any]
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     similarity: NDArray[np.float64] | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tables", _Tables(self.tables))
 
     @classmethod
     def of(
@@ -104,9 +115,13 @@ class Study(Printable):
     def facts(self) -> dict[str, Any]:
         views = {name: f"{len(view.keep):,} features" for name, view in self.cohort.views.items()}
         survival = self.summary.get("permutation_p")
+        found = {name: self.summary.get(name) for name in ("stability", "concordance")}
+        if (groups := self.tables.get("replication")) is not None:
+            found["replicated"] = self.grouping.named(groups["subtype"][groups["replicated"]])
         return {
             **self.grouping.facts(),
             "views": views,
             "log-rank p": "not tested" if survival is None else survival,
-            "tables": list(self.tables),
+            **{name: value for name, value in found.items() if value is not None},
+            "tables": [name for name in self.tables if not name.startswith("_")],
         }

@@ -68,7 +68,9 @@ def find_confounders(study: Study) -> Confounders | None:
     rows = [row for row in rows if row and (row["purity"] or row["restates"])]
     for row in rows:
         if row["restates"]:
-            log.info("%r alone nearly gives the %ss.", row["column"], grouping.noun)
+            log.info(
+                "The clinical column %r nearly determines the %ss.", row["column"], grouping.noun
+            )
     if not rows:
         return None
     table = pd.DataFrame(rows).sort_values(["restates", "variance", "guessed"], ascending=False)

@@ -70,6 +70,8 @@ def upstream(
     >>> upstream(store, targets(store, "SIMTF20")["name"])["regulator"][0]
     'SIMTF20'
     """
+    if isinstance(genes, Store):
+        raise InputError("As in every question to the graph, the store comes first.")
     if kind not in (None, "TF", "miRNA"):
         raise InputError(f"`kind=` must be TF or miRNA; got {kind!r}.")
     given, reports = read_gene_scores(genes, column), store.reports(edges)

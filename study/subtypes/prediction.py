@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from ...analysis.clustering.settings import Settings
 from ...analysis.reliability.residuals import FEWEST_IN_BATCH, FEWEST_JUDGED, Platform
 from ...loaders.cohorts.audit import some
 from ...loaders.errors import InputError
+from ..cohorts.reading import read_new_patients
 from ..results import Study
 from .checks import Stability, Structure
 from .subtyping import Subtyping
@@ -23,7 +25,7 @@ _VALIDATE = "For a cohort from another platform or laboratory, use `regfuse vali
 
 
 def predict(
-    study: Study, views: Mapping[str, pd.DataFrame], *, allow_shift: bool = False
+    study: Study, views: Mapping[str, pd.DataFrame | str | Path], *, allow_shift: bool = False
 ) -> pd.DataFrame:
     """Assign new patients from the study's own platform to its subtypes, each with a confidence.
 
@@ -35,7 +37,7 @@ def predict(
     study
         From `subtype`.
     views
-        Any of the study's views, as `read_new_patients` gives them.
+        Any of the study's views: files, or tables as `read_new_patients` gives them.
     allow_shift
         Assign a batch although it is shifted from the study.
 
@@ -47,8 +49,7 @@ def predict(
 
     Examples
     --------
-    >>> new = read_new_patients(cohort, {"mrna": "demo/inputs/mrna.tsv"})
-    >>> predict(study, new).columns[:3].tolist()
+    >>> predict(study, {"mrna": "demo/inputs/mrna.tsv"}).columns[:3].tolist()
     ['sample', 'subtype', 'confidence']
     """
     subtyping = study.get(Subtyping)
@@ -56,14 +57,17 @@ def predict(
         raise InputError(f"Only a study from `regfuse subtype` can predict. {_VALIDATE}")
     if unknown := views.keys() - study.cohort.views.keys():
         raise InputError(f"The study has no view {some(unknown)}: {some(study.cohort.views, 9)}.")
-    for name, new in views.items():
+    tables = {name: view for name, view in views.items() if isinstance(view, pd.DataFrame)}
+    if files := {name: view for name, view in views.items() if name not in tables}:
+        tables |= read_new_patients(study.cohort, files)
+    for name, new in tables.items():
         if repeated := [*new.index[new.index.duplicated()], *new.columns[new.columns.duplicated()]]:
             raise InputError(f"The new {name} values name {some(repeated)} more than once.")
     settings = Settings.among(subtyping.parameters)
     # More neighbours than a subtype has patients would always reach into the others.
     neighbours = min(settings.neighbours, max(2, len(study.labels) // study.k))
     settings = replace(settings, neighbours=neighbours)
-    samples = pd.Index(sorted({sample for view in views.values() for sample in view.index}))
+    samples = pd.Index(sorted({sample for view in tables.values() for sample in view.index}))
 
     steps = subtype_steps(study.similarity, study.labels)
     scores = np.zeros((len(samples), study.k))
@@ -73,7 +77,7 @@ def predict(
         features = view.keep.index[view.keep]
         weights = all_weights.loc[name].reindex(features).to_numpy()
         if name in views and weights.any():
-            new = views[name].reindex(index=samples, columns=features, copy=False)
+            new = tables[name].reindex(index=samples, columns=features, copy=False)
             values, new = view.coordinates, view.assay.embed(new.to_numpy(dtype=float))
             placed = place(values, weights, new, settings)
             rows = study.cohort.patients.get_indexer(view.values.index)

@@ -68,3 +68,10 @@ def test_groups_keep_their_names_and_colours(study):
     assert len({study.grouping.colour(number) for number in range(1, 41)}) == 40
     assert len(repr(named)) < 400
     assert "&lt;b&gt;" in named._repr_html_()
+
+
+def test_a_study_and_its_tables_print_briefly(demo_folder):
+    study = read_study(demo_folder)
+    assert "subtypes: 165 x " in repr(study.tables)
+    assert len(repr(study.tables)) < 1_000 and "_atlas" not in repr(study.tables)
+    assert f"{study.summary['stability']:.3g}" in repr(study)

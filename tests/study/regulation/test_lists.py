@@ -85,3 +85,8 @@ def test_stacked_contrasts_are_scored_apart(store, scores, least):
     table = upstream(store, stacked, background=GENES)
     expected = upstream(store, scores.where(scores.abs() > least, 0))
     pd.testing.assert_frame_equal(table, expected)
+
+
+def test_the_store_in_the_place_of_the_genes_is_named(store):
+    with pytest.raises(InputError, match="the store comes first"):
+        upstream(FIRST, store)
