@@ -9,16 +9,32 @@ from numpy.typing import ArrayLike, NDArray
 from .errors import AnalysisError
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Matrix = Floats | pd.DataFrame
 # An array, or a Series or DataFrame where the input was one.
 Named = Any
+# No z-score goes further, so that no outlier leads.
+CLIP = 3.0
 
 
 def as_floats(values: ArrayLike) -> NDArray[Any]:
     """An array of doubles, unless it is one of single precision already."""
     array = np.asarray(values)
     return array if array.dtype == np.float32 else np.asarray(values, dtype=np.float64)
+
+
+def standardised(values: NDArray, reference: NDArray | None = None) -> Singles:
+    """Samples x features as clipped z-scores among the `reference` samples, or among themselves.
+
+    The result's transpose is contiguous.
+    """
+    means = (values if reference is None else reference).mean(axis=0)
+    scores = np.subtract(values, means, dtype=np.float32, order="F")
+    centred = scores if reference is None else reference - means
+    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
+    scores /= np.where(spread > 1e-6, spread, np.inf)
+    return scores.clip(-CLIP, CLIP, out=scores)
 
 
 def even_sample(count: int, most: int) -> Integers:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, standardised
 from ..errors import AnalysisError
 from ..printing import Printable
 from ..tasks import Mapper, task_seeds
@@ -16,7 +16,6 @@ from .penalised import Outcomes, penalty_for, ridge_cox
 from .survival import checked_survival, concordances
 
 FOLDS, PERMUTATIONS = 10, 199
-CLIP = 3.0
 EVENTS_PER_DEGREE = 8
 FEWEST_EVENTS = 10
 # A larger cohort is modelled on this many principal components, so that time grows as n^2.
@@ -126,15 +125,6 @@ def risk_score(
         chance=scores[1:],
         permuted_risks=risks[1:],
     )
-
-
-def standardised(values: NDArray, reference: NDArray | None = None) -> NDArray[np.float32]:
-    """Z-scores by the means and standard deviations of the `reference` patients, clipped."""
-    reference = values if reference is None else reference
-    scores = np.subtract(values, reference.mean(axis=0), dtype=np.float32)
-    spread = reference.std(axis=0)
-    scores /= np.where(spread > 1e-9, spread, np.inf).astype(np.float32)
-    return scores.clip(-CLIP, CLIP, out=scores)
 
 
 def _check(table: pd.DataFrame, events: Integers, size: int | None, folds: int, count: int) -> None:

@@ -13,8 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..arrays import Floats, Integers
-from ..omics.set_scores import Singles, WeightedSets
+from ..arrays import Floats, Integers, Singles
+from ..omics.set_scores import WeightedSets
 
 # The weight of a high-throughput or predicted edge; a validated one has 1.
 _UNVALIDATED = 0.75

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import ndtri
 
-from ..arrays import Floats
+from ..arrays import Floats, Singles
 
-Singles = NDArray[np.float32]
 # A smaller set says more about one of its genes than about the set.
 MIN_MEMBERS = 5
 
@@ -32,15 +31,6 @@ def normal_scores(scores: NDArray[np.floating]) -> Singles:
         row[order] = np.repeat(quantiles[bounds[:-1] + bounds[1:] + 1], np.diff(bounds))
         row *= np.sign(column)
     return np.ascontiguousarray(result.T)
-
-
-def standardised(values: Floats) -> Singles:
-    """Samples x genes as genes x samples of z-scores, clipped at 3 so that no outlier leads."""
-    scores = np.array(values.T, dtype=np.float32, order="C")
-    scores -= scores.mean(axis=1, keepdims=True)
-    spread = np.sqrt(np.einsum("ij,ij->i", scores, scores) / scores.shape[1])
-    scores /= np.maximum(spread, 1e-6)[:, None]
-    return np.clip(scores, -3, 3, out=scores)
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...analysis.arrays import Floats, Integers
+from ...analysis.arrays import Floats, Integers, standardised
 from ...analysis.assays.assay import FDR
 from ...analysis.assays.events import EventAssay
 from ...analysis.omics.enrichment import benjamini_hochberg
 from ...analysis.omics.regression import Slopes, partial_slopes
-from ...analysis.omics.set_scores import standardised
 from ...graphstore.model import EdgeFilter
 from ...graphstore.reports import Reports
 from ...graphstore.store import Store
@@ -54,7 +53,7 @@ class _Regulons:
         self.regulators = np.concatenate([family.regulators for family in scored])
         self.genes, self.patients = scored[0].genes, values.index
         self.weights = sparse.csr_array(sparse.vstack([one.regulons.effect for one in scored]))
-        self.levels = standardised(values.to_numpy())
+        self.levels = standardised(values.to_numpy()).T
         self.levels -= self.levels.mean(axis=0)
         self._activity, self._by_gene = self.weights @ self.levels, self.weights.tocsc()
 

@@ -3,13 +3,14 @@
 import logging
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
+from ...analysis.clinical.hazards import ALL_PREDICTORS, CoxModel, estimable
 from ...analysis.clinical.log_rank import LogRank, PermutationTest, logrank, permutation_logrank
 from ...analysis.clinical.survival import Z_95, kaplan_meier, restricted_mean
 from ...analysis.errors import AnalysisError
@@ -19,9 +20,6 @@ from ..parallel import ALL_CORES, Workers
 from ..records import Record, Stored, Summary, Tables
 from ..results import Study
 from .columns import Adjustment, led_by
-
-if TYPE_CHECKING:
-    from ...analysis.clinical.hazards import CoxModel
 
 log = logging.getLogger(__name__)
 
@@ -110,7 +108,7 @@ class Survival(Record):
         if self.proportionality is None:
             return {}
         tests = self.proportionality.drop_duplicates("predictor").set_index("predictor")["p"]
-        return {str(name): p for name, p in tests.drop("(all)").items() if p < 0.05}
+        return {str(name): p for name, p in tests.drop(ALL_PREDICTORS).items() if p < 0.05}
 
 
 def followed(cohort: Cohort, labels: ArrayLike) -> pd.DataFrame:
@@ -209,10 +207,8 @@ def _restricted_means(patients: pd.DataFrame, reference: int) -> pd.DataFrame:
     return pd.DataFrame(table).rename_axis(GROUPS).reset_index()
 
 
-def _cox_models(cases: dict[str, pd.DataFrame]) -> tuple[dict[str, "CoxModel"], list[str]]:
+def _cox_models(cases: dict[str, pd.DataFrame]) -> tuple[dict[str, CoxModel], list[str]]:
     """The model of each table that has one, and why any model or term is missing."""
-    from ...analysis.clinical.hazards import CoxModel, estimable
-
     models, notes = {}, []
     for name, known in cases.items():
         kept, left_out = estimable(known)

@@ -8,10 +8,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ...analysis.arrays import Floats
+from ...analysis.arrays import Floats, Singles
 from ...analysis.omics.composition import tmm_factors
 from ...analysis.omics.limma import Moderated, design_matrix, moderated_t, voom
-from ...analysis.omics.set_scores import Singles
 from ...loaders.errors import InputError
 from ..cohort import View
 from ..grouping import Grouping

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from ...analysis.arrays import Singles
 from ...analysis.omics.enrichment import benjamini_hochberg
-from ...analysis.omics.set_scores import Singles
 from ...graphstore.reports import Reports
 from ..records import Record
 from ..regulation.activities import Activities, activity_table, expressed_mirnas

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...analysis.arrays import Floats
-from ...analysis.omics.set_scores import Singles, normal_scores, standardised
+from ...analysis.arrays import Floats, Singles, standardised
+from ...analysis.omics.set_scores import normal_scores
 from .comparison import Comparison
 
 
@@ -62,7 +62,7 @@ class GeneRanking:
     @cached_property
     def levels(self) -> Singles:
         """Features x the compared samples, as z-scores."""
-        return standardised(self.comparison.values(self.features.index))
+        return standardised(self.comparison.values(self.features.index)).T
 
     def resampled(self, draws: pd.DataFrame) -> Singles:
         """`changes` for each of these draws of the samples: features x (groups x draws)."""

@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar
 
 import pandas as pd
 
+from ...analysis.arrays import CLIP
 from ...analysis.clinical.increment import Increment
-from ...analysis.clinical.risk import CLIP
 from ...loaders.errors import InputError
 from ..records import Record, Stored
 

@@ -8,11 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ...analysis.arrays import standardised
 from ...analysis.clinical.increment import Increment, added_value
 from ...analysis.clinical.log_rank import PermutationTest, logrank
-from ...analysis.clinical.risk import FOLDS, PERMUTATIONS, RiskScore, risk_score, standardised
+from ...analysis.clinical.risk import FOLDS, PERMUTATIONS, RiskScore, risk_score
 from ...analysis.clustering.kernel import check_pairwise_memory
 from ...analysis.errors import AnalysisError
+from ...analysis.tasks import Mapper
 from ...graphstore.model import ALL_EDGES, EdgeFilter
 from ...graphstore.store import Store
 from ...loaders.errors import InputError
@@ -103,10 +105,34 @@ def prognosis(
     adjustment = _usual(cohort) if covariates is None else Adjustment.of(cohort, covariates)
     batch = batch and clinical_column(cohort, batch)
 
-    values = _joined(cohort)
+    mapper = workers.mapper("Permuting survival")
+    score, record = _fit(cohort, adjustment, size, folds, permutations, seed, mapper)
+    names = dict(enumerate(_LEVELS[k], 1))
+    grouping = Grouping(
+        pd.Series(risk_groups(record.risk.to_numpy(), k, score.risk.to_numpy()), cohort.patients),
+        noun="risk group",
+        origin="a risk score",
+        names={number: f"{level} risk" for number, level in names.items()},
+        colours={number: _COLOURS[level] for number, level in names.items()},
+        continuum=True,
+    )
+    study = Study.of(cohort, grouping, record, _logrank_test(score, survival, k))
+    study = assess_outcomes(study, covariates=adjustment, batch=batch, seed=seed, workers=workers)
+    return characterize(study, store, edges=edges)
+
+
+def _fit(
+    cohort: Cohort,
+    adjustment: Adjustment,
+    size: int | None,
+    folds: int,
+    permutations: int,
+    seed: int,
+    mapper: Mapper,
+) -> tuple[RiskScore, Prognosis]:
+    values, survival = _joined(cohort), cohort.clinical[["time", "event"]].dropna()
     known = values if len(survival) == len(values) else values.loc[survival.index]
     time, event = survival["time"], survival["event"]
-    mapper = workers.mapper("Permuting survival")
     score = risk_score(
         known,
         time,
@@ -117,7 +143,7 @@ def prognosis(
         seed=seed,
         mapper=mapper,
     )
-    record = Prognosis(
+    return score, Prognosis(
         risk=_of_everyone(score, values, known),
         coefficients=_coefficients(score, known),
         concordance=score.concordance,
@@ -134,19 +160,6 @@ def prognosis(
         covariates=adjustment.covariates,
         increment=_increment(score, survival, adjustment.predictors(cohort)),
     )
-    names = dict(enumerate(_LEVELS[k], 1))
-    grouping = Grouping(
-        pd.Series(risk_groups(record.risk.to_numpy(), k, score.risk.to_numpy()), cohort.patients),
-        noun="risk group",
-        origin="a risk score",
-        names={number: f"{level} risk" for number, level in names.items()},
-        colours={number: _COLOURS[level] for number, level in names.items()},
-        continuum=True,
-    )
-    del values, known  # They would add to the next steps' peak of memory.
-    study = Study.of(cohort, grouping, record, _logrank_test(score, survival, k))
-    study = assess_outcomes(study, covariates=adjustment, batch=batch, seed=seed, workers=workers)
-    return characterize(study, store, edges=edges)
 
 
 def risk_groups(risks: np.ndarray, k: int, among: np.ndarray | None = None) -> np.ndarray:

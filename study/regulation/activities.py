@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ...analysis.omics.set_scores import MIN_MEMBERS, standardised
+from ...analysis.arrays import standardised
+from ...analysis.omics.set_scores import MIN_MEMBERS
 from ...graphstore.model import ALL_EDGES, EdgeFilter
 from ...graphstore.store import Store
 from ...loaders.errors import InputError
@@ -100,7 +101,7 @@ def expressed_mirnas(cohort: Cohort, measured: pd.DataFrame) -> pd.Index | None:
 
 def activity_table(scored: list[Family], values: pd.DataFrame) -> pd.DataFrame:
     """The table of `Activities`, from patients x the genes that these families are within."""
-    levels = standardised(values.to_numpy())
+    levels = standardised(values.to_numpy()).T
     activity = np.vstack([family.regulons.signed.z(levels) for family in scored])
     names = np.concatenate([family.molecules["name"] for family in scored])
     table = pd.DataFrame(activity.astype(np.float64).round(3), columns=list(values.index))

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...analysis.arrays import Integers
+from ...analysis.arrays import Integers, Singles
 from ...analysis.network.regulons import Regulons
-from ...analysis.omics.set_scores import MIN_MEMBERS, Singles
+from ...analysis.omics.set_scores import MIN_MEMBERS
 from ...graphstore.model import EVIDENCE
 from ...graphstore.reports import Reports
 

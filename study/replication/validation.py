@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...analysis.arrays import Floats, even_sample
-from ...analysis.clinical.risk import standardised
+from ...analysis.arrays import Floats, even_sample, standardised
 from ...analysis.reliability.classifier import (
     MOST_FITTED,
     Classifier,

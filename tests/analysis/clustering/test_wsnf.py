@@ -194,3 +194,12 @@ def test_unusable_input_is_refused_with_its_cause(change, message):
 def test_adjusted_rand_equals_scikit_learn(pairs):
     first, second = zip(*pairs, strict=True)
     assert adjusted_rand(first, second) == pytest.approx(adjusted_rand_score(first, second))
+
+
+@pytest.mark.parametrize("mu", [0.5, 0.05])
+def test_single_precision_fuses_to_six_digits_even_where_affinities_are_tiny(mu):
+    rng = np.random.default_rng(0)
+    views = (rng.normal(size=(131, 400)) for _ in range(2))
+    affinities = [analysis.affinity(cdist(view, view), mu=mu) for view in views]
+    exact = analysis.fuse(affinities)
+    assert abs(analysis.fuse(affinities, dtype=np.float32) - exact).max() < 1e-6 * exact.max()
