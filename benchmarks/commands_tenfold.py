@@ -1,4 +1,4 @@
-"""Every command on ten times the patients: noisy copies of luad's."""
+"""Every command that reads a cohort, on ten times the patients: noisy copies of luad's."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,14 +8,16 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from .commands import LUAD, every_command
-from .harness import SHARED, Row
+from .commands import cohort_jobs, timed
+from .harness import LUAD, NETWORK, Row
 
 TIMES = 10
 
 
 def run(folder: Path) -> Iterator[Row]:
-    yield from every_command(folder, SHARED / "current.toml", *_cohort(folder), "--keep-replicates")
+    with_store, without_store = cohort_jobs(folder, *_cohort(folder), "--keep-replicates")
+    yield from timed({"load": ["load", NETWORK]} | with_store, folder / "store", "embedded")
+    yield from timed(without_store)
 
 
 def _cohort(folder: Path) -> list[Path]:

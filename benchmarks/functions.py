@@ -1,7 +1,4 @@
-"""The functions of `regfuse.analysis` on simulated data, at the usual size and tenfold.
-
-The workflows of `regfuse.study` are timed through the commands that call them.
-"""
+"""The functions of `regfuse.analysis` on simulated data, at the usual size and tenfold."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -45,12 +42,14 @@ def _jobs(patients: int, edges: int) -> dict[str, Callable[[], object]]:
         "pagerank": lambda: analysis.pagerank(network),
         "rewire": lambda: analysis.rewire(network, np.zeros(GENES, dtype=int)),
         "mad": lambda: analysis.mad(genes),
+        "feature_weights": lambda: analysis.feature_weights(ranks[0], genes[0]),
         "squared_distances": lambda: analysis.squared_distances(genes),
         "affinity": lambda: analysis.affinity(squared[0]),
         "fuse": lambda: analysis.fuse(affinities),
         "spectral_labels": lambda: analysis.spectral_labels(fused, K),
         "eigengaps": lambda: analysis.eigengaps(fused, range(2, 9)),
         "silhouette": lambda: analysis.silhouette(fused, labels),
+        "adjusted_rand": lambda: analysis.adjusted_rand(labels, event),
         "structure_test": lambda: analysis.structure_test(squared),
         **{
             f"cluster, {name}": lambda name=name: analysis.cluster(views, ranks, method=name, k=K)
@@ -72,8 +71,12 @@ def _jobs(patients: int, edges: int) -> dict[str, Callable[[], object]]:
         "impute": lambda: analysis.impute(gaps.copy()),
         "voom": lambda: analysis.voom(counts, labels),
         "moderated_t": lambda: analysis.moderated_t(genes, labels, np.eye(K) - 1 / K),
+        "benjamini_hochberg": lambda: analysis.benjamini_hochberg(rng.random(edges)),
         "enrich": lambda: analysis.enrich({"list": everything[:1500]}, sets, everything),
         "spc": lambda: analysis.spc(mirnas[:, :13]),
         "ctwc": lambda: analysis.ctwc(table),
+        "functional_consistency": lambda: analysis.functional_consistency(
+            table, [table.columns[:13]]
+        ),
         "group_patients": lambda: analysis.group_patients(table.iloc[:, :13]),
     }

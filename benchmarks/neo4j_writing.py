@@ -1,19 +1,16 @@
 """3.3 million simulated edges into a new Neo4j with a 1 GB heap, against py2neo's bulk API."""
 
 import os
-import socket
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
-from regfuse.graphstore import LocalServer, Release, Store, open_store
+from regfuse.graphstore import Release, Store, open_store
 from regfuse.graphstore.model import SourceContent
 
-from .harness import Row, best_of
+from .harness import Row, best_of, local_server
 
 GENES, MIRNAS, TFS = 19_000, 2_600, 1_600
 # As `fetch` gives them: the edges, who regulates, whether directed, and whether with publications.
@@ -41,21 +38,6 @@ def run(folder: Path) -> Iterator[Row]:
     peer = "py2neo bulk, a commit per batch", timed(_with_py2neo)
     yield Row(f"Write {total:,} edges to an empty local Neo4j", timed(Store.replace), *peer)
     yield Row("The same to any other Neo4j, all or nothing", timed(_in_batches), *peer)
-
-
-@contextmanager
-def local_server(folder: Path, heap: str | None = None) -> Iterator[str]:
-    """The address of a new local Neo4j, with its folder and password in the environment."""
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        bolt, http = a.getsockname()[1], b.getsockname()[1]
-    server = LocalServer(folder / "neo4j")
-    running = server.start(bolt_port=bolt, http_port=http, heap=heap)
-    login = {"NEO4J_USERNAME": "neo4j", "NEO4J_PASSWORD": server.password_file.read_text()}
-    try:
-        with patch.dict(os.environ, login, REGFUSE_HOME=str(folder)):
-            yield running.address
-    finally:
-        server.stop()
 
 
 def simulated() -> list[SourceContent]:

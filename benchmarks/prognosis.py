@@ -1,7 +1,10 @@
-"""The risk score against cv.glmnet (Debian: r-cran-glmnet) on the same folds, and on noise."""
+"""The risk score against cv.glmnet (Debian: r-cran-glmnet) on the same folds.
+
+As a script, it takes every cohort, and then shuffles survival.
+"""
 
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +14,7 @@ import pandas as pd
 from regfuse.analysis import risk_score
 from regfuse.study import read_cohort
 
-from .harness import SHARED, Row, best_of
+from .harness import SHARED, Row, best_of, print_rows
 
 COHORTS = ("acc", "blca", "brca", "cesc", "gbm", "lihc_z", "luad")
 SHUFFLES = 200
@@ -39,9 +42,9 @@ def _cohort(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     return values.loc[survival.index], survival
 
 
-def run(folder: Path) -> Iterator[Row]:
+def run(folder: Path, cohorts: Sequence[str] = ("acc", "blca")) -> Iterator[Row]:
     (folder / "glmnet.R").write_text(_GLMNET)
-    for name in COHORTS:
+    for name in cohorts:
         values, survival = _cohort(name)
         fit = partial(risk_score, values, survival["time"], survival["event"])
         score = fit()
@@ -52,6 +55,9 @@ def run(folder: Path) -> Iterator[Row]:
         task = f"{name}, with 199 permutations: concordance {score.concordance:.3f}"
         yield Row(task, best_of(fit), f"cv.glmnet, without: {concordance:.3f}", seconds)
 
+
+def _evidence(folder: Path) -> Iterator[Row]:
+    yield from run(folder, COHORTS)
     values, survival = _cohort("gbm")
     p_values = []
 
@@ -63,3 +69,7 @@ def run(folder: Path) -> Iterator[Row]:
     seconds = best_of(shuffle, 1)
     called = np.sum(np.array(p_values) <= 0.05)
     yield Row(f"gbm with survival shuffled: p at most 0.05 in {called} of {SHUFFLES}", seconds)
+
+
+if __name__ == "__main__":
+    print_rows(_evidence)

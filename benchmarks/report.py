@@ -8,7 +8,7 @@ from regfuse.graphstore import open_store
 from regfuse.report import write_study
 from regfuse.study import load_manifest, read_cohort, subtype
 
-from .harness import REGFUSE, SHARED, Row, process
+from .harness import LUAD, NETWORK, REGFUSE, Row, process
 
 # From the key press to the frame that shows the answer, in milliseconds.
 _LOOK_UP = """async (name) => {
@@ -24,14 +24,14 @@ _LOOK_UP = """async (name) => {
 
 
 def run(folder: Path) -> Iterator[Row]:
-    luad, views = SHARED / "cohorts" / "luad", ("mrna", "mirna")
+    views = ("mrna", "mirna")
     cohort = read_cohort(
-        {view: luad / f"{view}.tsv.gz" for view in views},
-        luad / "clinical.tsv",
-        normals={view: luad / f"extra_{view}_normal.tsv.gz" for view in views},
+        {view: LUAD / f"{view}.tsv.gz" for view in views},
+        LUAD / "clinical.tsv",
+        normals={view: LUAD / f"extra_{view}_normal.tsv.gz" for view in views},
     )
     with open_store(folder / "store", write=True) as store:
-        load_manifest(store, SHARED / "current.toml")
+        load_manifest(store, NETWORK)
         write_study(subtype(cohort, store), folder / "luad", report=False)
     yield process("report, luad", REGFUSE, "report", folder / "luad")
     yield from in_chromium(folder / "luad" / "report.html")
