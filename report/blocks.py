@@ -59,6 +59,11 @@ class Table:
     shown: int = 15
     patient_level: bool = False
 
+    @property
+    def visible(self) -> int:
+        """`shown`, or all rows where that would hide only a few."""
+        return self.shown if len(self.rows) > 1.35 * self.shown else len(self.rows)
+
 
 @dataclass(frozen=True)
 class Heading:

@@ -12,7 +12,7 @@ from .words import counted, listing, p_value
 
 
 class TimeUnit(NamedTuple):
-    """The unit in which times are shown: in words, with any assumption, and in days."""
+    """The unit in which times are shown: in words, and in days."""
 
     label: str
     days: float
@@ -20,12 +20,15 @@ class TimeUnit(NamedTuple):
 
 def time_unit(study: Study) -> TimeUnit:
     """Years, unless it is doubtful what the file's times were."""
+    return TimeUnit("years", YEAR) if is_in_days(study.cohort) else TimeUnit("the file's unit", 1)
+
+
+def time_assumption(study: Study) -> list[str]:
+    """The sentence that the unit of the file's times was assumed, if it was."""
     endpoint = study.cohort.endpoint
-    if not is_in_days(study.cohort):
-        return TimeUnit("in the file's unit", 1)
-    if endpoint and endpoint.unit_assumed:
-        return TimeUnit(f"years (assuming {endpoint.unit} in the file)", YEAR)
-    return TimeUnit("years", YEAR)
+    if not (endpoint and endpoint.unit_assumed and is_in_days(study.cohort)):
+        return []
+    return [f"The file's times were taken to be {endpoint.unit}; --time-unit states their unit."]
 
 
 def endpoint_name(study: Study) -> str:
@@ -43,7 +46,7 @@ def term_name(study: Study, term: str) -> str:
     """A Cox model's term, with the groups under their names."""
     if pair := re.fullmatch(rf"{GROUPS}: (\d+) vs (\d+)", term):
         return " vs ".join(study.grouping.named(map(int, pair.groups())))
-    return term
+    return re.sub(r"^(.+): (?=\1\b)", "", term, flags=re.I)  # "stage: Stage II vs Stage I"
 
 
 def survival_finding(study: Study) -> str:

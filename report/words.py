@@ -15,6 +15,11 @@ def number(value: float) -> str:
     )
 
 
+def ratio(value: float) -> str:
+    """Two decimals, as hazard ratios are printed, unless that would hide or overstate it."""
+    return f"{value:.2f}" if 0.05 <= value < 10 else number(value)
+
+
 def counted(count: int, noun: str) -> str:
     """Such as "1 event" or "1,200 events"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"

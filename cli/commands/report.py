@@ -29,7 +29,10 @@ def report(
 
     study = reports.update_study(folder, partial(reports.present, **options))
     echo(f"Report: {folder / 'report.html'}")
-    if study.require(Presentation).without_patients:
+    choices = study.require(Presentation)
+    if choices.figures:
+        echo(f"Figures, {choices.width:g} mm wide: {folder / 'figures'}")
+    if choices.without_patients:
         echo(f"Without patient data: {folder / WITHOUT_PATIENTS}")
     if options.keys() & {"names", "colours"}:
         with graphstore.open_store(store, write=True) as graph:

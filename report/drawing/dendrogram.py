@@ -39,6 +39,7 @@ def draw_dendrogram(axes: Axes, parting: np.ndarray, *, upright: bool) -> None:
     else:
         axes.set(ylim=(len(parting) - 0.5, -0.5), xlim=(root, tip), yticks=[])
         axes.spines["left"].set_visible(False)
+        axes.locator_params(axis="x", nbins=2)
 
 
 def pruned(parting: np.ndarray, kept: np.ndarray) -> np.ndarray:

@@ -1,148 +1,159 @@
-"""The expression heatmap: samples side by side in their groups, features one above another."""
+"""Heatmaps: samples side by side under their groups' colours, features one above another."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.colorbar import Colorbar
-from matplotlib.colors import to_rgba_array
-from matplotlib.figure import Figure, FigureBase
+from matplotlib.colors import Colormap, to_rgba_array
+from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from ...study.grouping import Grouping
 from ...study.results import Study
-from ..words import shortened
-from .style import DIVERGING, WIDTH, group_colour, new_figure
-from .tracks import LETTER, Track, clinical_tracks, draw_keys, key_rows
+from .layout import KEY_ROW, Sheet, fitted, key_rows, widest
+from .style import DIVERGING, drawing_width, group_colour
+from .tracks import Track, clinical_tracks
 
 _MOST_LABELS, _MOST_COLUMNS, _MOST_ROWS = 60, 1200, 360
 _LIMIT = 2.5
 # Few enough shades for a small file, and more than the eye tells apart.
 _SHADES = colormaps[DIVERGING].resampled(41)
 # In inches.
-_ROW, _TRACK, _GAP, _KEY_ROW, _RIGHT = 0.115, 0.12, 0.025, 0.16, 0.75
+TRACK, _ROW, _GAP, _TITLES, _LONGEST_LABEL = 0.12, 0.115, 0.025, 0.22, 1.45
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where the cells lie on a sheet. `strip` is the top of the groups' colours."""
+
+    sheet: Sheet
+    left: float
+    right: float
+    top: float
+    tall: float
+    strip: float
+
+    def draw_scale(self, shades: Colormap, title: str, ticks: Mapping[float, str]) -> None:
+        """The key to the cells, beside them. `ticks` lie between 0 and 1."""
+        left, tall = self.right + 0.1, min(self.tall - 0.2, 1.4)
+        top = self.top + (self.tall - tall) / 2 + 0.08
+        self.sheet.paint(shades(np.arange(shades.N)[::-1, None]), left, left + 0.1, top, tall)
+        self.sheet.write(left - 0.02, top - 0.12, title)
+        for share, text in ticks.items():
+            self.sheet.write(left + 0.14, top + tall * (1 - share), text)
 
 
 def heatmap_figure(study: Study, values: pd.DataFrame, groups: ArrayLike | None = None) -> Figure:
-    """Samples x features as a whole figure: the patients by group, then any normal samples.
+    """Samples x features: the patients by group and then by their tracks, then any normals.
 
     `groups` has 0 for a normal sample; without it, the rows are patients of the study.
     """
     groups = np.asarray(study.grouping.labels.loc[values.index] if groups is None else groups)
-    order = np.lexsort((groups, groups == 0))
-    order = _thinned(order[values.notna().all(axis=1).to_numpy()[order]], _MOST_COLUMNS)
-    values = values.iloc[order, _thinned(np.arange(values.shape[1]), _MOST_ROWS)]
-    groups, names = groups[order], _row_labels(values)
-    strip = Track("", _group_colours(groups, study.grouping), {})
-    tracks = [strip, *clinical_tracks(study, values.index.where(groups > 0))]
-
-    # One axes in inches, with the cells' top at 0, costs a fraction of one for each part.
-    longest = max(map(len, [*names, *(track.title for track in tracks)]))
-    left, right = max(0.2 + LETTER * longest, 0.9), WIDTH - _RIGHT
-    tall = max(_ROW * len(names), 0.6) if names else 3.6
-    keys = key_rows(tracks, WIDTH - left)
-    bottom, top = -tall - 0.12 - _KEY_ROW * len(keys), len(tracks) * (_TRACK + _GAP) + 0.22
-    figure = new_figure(top - bottom, layout=False)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(bottom, top), autoscale_on=False)
-    axes.set_axis_off()
-
-    def paint(colours: np.ndarray, *extent: float) -> None:
-        axes.imshow(colours, extent=extent, aspect="auto", interpolation="none")  # pyright: ignore[reportArgumentType]
-
-    def label(x: float, y: float, text: str, align: str = "right", size: float = 7) -> None:
-        axes.text(x, y, text, ha=align, va="center_baseline", size=size)
-
-    paint(_SHADES(_z_scores(values).T / (2 * _LIMIT) + 0.5, bytes=True), left, right, -tall, 0)
-    for row, name in enumerate(names):
-        label(left - 0.05, -tall * (row + 0.5) / len(names), name)
-    for row, track in enumerate(reversed(tracks)):
-        base = _GAP + row * (_TRACK + _GAP)
-        paint(track.colours[None], left, right, base, base + _TRACK)
-        label(left - 0.05, base + _TRACK / 2, track.title)
-    bounds, titles = _runs(groups, study.grouping, right - left)
-    edges = left + (right - left) * bounds / len(groups)
-    axes.vlines(edges[1:-1], -tall, top - 0.22, color="white", linewidth=1.2)
-    for middle, title in zip((edges[:-1] + edges[1:]) / 2, titles, strict=True):
-        label(middle, top - 0.13, title, "center", 8)
-    draw_keys(axes, keys, left, -tall - 0.16, _KEY_ROW)
-
-    half = min(tall - 0.2, 1.4) / 2
-    shades = _SHADES(np.arange(_SHADES.N)[::-1, None])
-    paint(shades, right + 0.14, right + 0.24, -tall / 2 - half, -tall / 2 + half)
-    label(right + 0.12, -tall / 2 + half + 0.1, "z-score", "left")
-    for z, text in ((-2, "\N{MINUS SIGN}2"), (0, "0"), (2, "2")):
-        label(right + 0.28, -tall / 2 + half * z / _LIMIT, text, "left")
-    return figure
+    tracks = clinical_tracks(study, values.index.where(groups > 0))
+    order = np.lexsort((*(t.colours.sum(axis=1) for t in tracks[::-1]), groups, groups == 0))
+    order = thinned(order[values.notna().all(axis=1).to_numpy()[order]], _MOST_COLUMNS)
+    values = values.iloc[order, thinned(np.arange(values.shape[1]), _MOST_ROWS)]
+    tracks = [replace(track, colours=track.colours[order]) for track in tracks]
+    return z_score_grid(study.grouping, values, groups[order], tracks).sheet.figure
 
 
-def heatmap(
-    axes: Axes, values: pd.DataFrame, groups: ArrayLike, grouping: Grouping, *, named: bool = True
-) -> None:
-    """Draw samples x features as z-scores, in the order given, with a column for each sample.
+def z_score_grid(
+    grouping: Grouping,
+    values: pd.DataFrame,
+    groups: np.ndarray,
+    tracks: Sequence[Track],
+    *,
+    least: float = 0.6,
+    margins: tuple[float, float] = (0, 0),
+) -> Grid:
+    """Samples x features as z-scores, in the order given. Features are named where they are few."""
+    array = values.to_numpy(dtype=float)
+    spread = array.std(axis=0)
+    scores = (array - array.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    cells = _SHADES(scores.T / (2 * _LIMIT) + 0.5, bytes=True)
+    names = [str(name).removeprefix("hsa-") for name in values] * (len(cells) <= _MOST_LABELS)
+    tall = max(_ROW * len(names), least) if names else 3.6
+    grid = cell_grid(grouping, cells, groups, names, tall, (*margins, 0.55), tracks)
+    ticks = {-2: "\N{MINUS SIGN}2", 0: "0", 2: "2"}
+    grid.draw_scale(_SHADES, "z-score", {0.5 + z / (2 * _LIMIT): ticks[z] for z in ticks})
+    return grid
 
-    `groups` holds each sample's group, or 0 for a normal sample. If `named`, each run of one
-    group is labelled and set off by a line. Features are labelled where there are few.
+
+def cell_grid(
+    grouping: Grouping,
+    cells: np.ndarray,
+    groups: np.ndarray,
+    names: Sequence[str],
+    tall: float,
+    margins: tuple[float, float, float],
+    tracks: Sequence[Track] = (),
+    key: Mapping[str, str] | None = None,
+    below: float = 0,
+) -> Grid:
+    """Rows x samples of colours, under the groups and tracks, and above their keys and `key`.
+
+    `margins` are left free at the left, top and right, and `below` between cells and keys.
     """
-    scores, names = _z_scores(values).T, _row_labels(values)
-    axes.imshow(
-        scores, cmap=_SHADES, vmin=-_LIMIT, vmax=_LIMIT, aspect="auto", interpolation="none"
-    )
-    axes.set_yticks(range(len(names)), names, fontsize=7)
-    axes.set_xticks([])
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    group_strip(axes, np.asarray(groups), grouping, named=named)
+    titles = [grouping.noun.capitalize(), *(track.title for track in tracks)]
+    names, titles = ([fitted(text, _LONGEST_LABEL) for text in part] for part in (names, titles))
+    left, right = margins[0] + 0.15 + widest([*names, *titles]), drawing_width() - margins[2]
+    bounds = np.r_[0, np.flatnonzero(np.diff(groups)) + 1, len(groups)]
+    edges, runs = left + (right - left) * bounds / len(groups), groups[bounds[:-1]].tolist()
+    colours = {number: group_colour(grouping, number) for number in sorted(set(runs))}
+    in_blocks = len(runs) == len(colours)
+    headings = group_headings(grouping, runs, np.diff(edges)) if in_blocks else [""]
+    named = {number for number, heading in zip(runs, headings, strict=False) if heading}
+    group_key = {_name(grouping, n): colours[n] for n in colours if n not in named}
+    keys = [group_key, *(track.key for track in tracks), key or {}]
+    room = drawing_width() - left - 0.05
+    rows = [row for pair in zip([*titles, ""], keys, strict=True) for row in key_rows(*pair, room)]
+
+    strip = margins[1] + _TITLES * in_blocks
+    top = strip + len(titles) * (TRACK + _GAP)
+    sheet = Sheet(top + tall + 0.12 + below + KEY_ROW * len(rows))
+    sheet.paint(cells, left, right, top, tall)
+    for row, name in enumerate(names):
+        sheet.write(left - 0.05, top + tall * (row + 0.5) / len(names), name, "right")
+    by_group = to_rgba_array([*colours.values()])[np.searchsorted([*colours], groups)]
+    for row, band in enumerate([by_group, *(track.colours for track in tracks)]):
+        sheet.paint(band[None], left, right, y := strip + row * (TRACK + _GAP), TRACK)
+        sheet.write(left - 0.05, y + TRACK / 2, titles[row], "right")
+    if in_blocks:
+        sheet.axes.vlines(edges[1:-1], strip, top + tall, color="white", linewidth=1.2)
+        for middle, heading in zip((edges[:-1] + edges[1:]) / 2, headings, strict=True):
+            sheet.write(middle, strip - 0.09, heading, "center", 8)
+    sheet.draw_keys(rows, left, top + tall + 0.16 + below)
+    return Grid(sheet, left, right, top, tall, strip)
 
 
-def group_strip(axes: Axes, groups: np.ndarray, grouping: Grouping, *, named: bool = True) -> Axes:
-    """A strip above the axes with the colour of each column's group."""
-    strip = axes.inset_axes((0, 1.005, 1, 0.03))
-    strip.imshow(_group_colours(groups, grouping)[None], aspect="auto", interpolation="none")
-    strip.set_axis_off()
-    if named:
-        bounds, titles = _runs(groups, grouping, axes.bbox.width / axes.figure.dpi)
-        for bound in bounds[1:-1]:
-            axes.axvline(bound - 0.5, color="white", linewidth=1.2)
-        for middle, title in zip((bounds[:-1] + bounds[1:] - 1) / 2, titles, strict=True):
-            strip.text(middle, -0.6, title, ha="center", va="bottom", size=8)
-    return strip
+def group_headings(grouping: Grouping, numbers: Sequence[int], widths: ArrayLike) -> list[str]:
+    """Each group's name, or "" where it is too wide. Unnamed groups then go by their numbers."""
+
+    def fitting(texts: list[str]) -> list[str]:
+        pairs = zip(texts, np.broadcast_to(widths, len(texts)), strict=True)
+        return [text if widest([text], 8) < width - 0.01 else "" for text, width in pairs]
+
+    names = fitting([_name(grouping, number) for number in numbers])
+    if all(names) or grouping.names:
+        return names
+    return fitting([str(number or _name(grouping, number)) for number in numbers])
 
 
-def colour_bar(figure: FigureBase, axes: Axes, label: str = "Expression (z-score)") -> Colorbar:
-    """The key to the image in these axes, beside it."""
-    bar = figure.colorbar(axes.images[0], ax=axes, label=label, shrink=0.5, aspect=18, pad=0.02)
-    bar.ax.spines[:].set_visible(False)
-    return bar
+def column_names(grouping: Grouping, numbers: Sequence[int], widths: ArrayLike) -> list[str]:
+    """Headings for a figure without a key: names cut to fit, or numbers if those tell more."""
+    if all(headings := group_headings(grouping, numbers, widths)):
+        return headings
+    pairs = zip(grouping.named(numbers), np.broadcast_to(widths, len(numbers)), strict=True)
+    names = [fitted(name, width - 0.03, 8) for name, width in pairs]
+    return names if grouping.names and len(set(names)) == len(names) else list(map(str, numbers))
 
 
-def _thinned(positions: np.ndarray, most: int) -> np.ndarray:
+def thinned(positions: np.ndarray, most: int) -> np.ndarray:
+    """No more than `most` of the positions, evenly spread."""
     return positions[np.linspace(0, len(positions) - 1, min(len(positions), most)).astype(int)]
 
 
-def _z_scores(values: pd.DataFrame) -> np.ndarray:
-    array = values.to_numpy(dtype=float)
-    spread = array.std(axis=0)
-    return (array - array.mean(axis=0)) / np.where(spread > 0, spread, 1)
-
-
-def _row_labels(values: pd.DataFrame) -> list[str]:
-    names = values.columns if values.shape[1] <= _MOST_LABELS else []
-    return [shortened(str(name).removeprefix("hsa-"), 22) for name in names]
-
-
-def _group_colours(groups: np.ndarray, grouping: Grouping) -> np.ndarray:
-    numbers, places = np.unique(groups, return_inverse=True)
-    return to_rgba_array([group_colour(grouping, int(number)) for number in numbers])[places]
-
-
-def _runs(groups: np.ndarray, grouping: Grouping, inches: float) -> tuple[np.ndarray, list[str]]:
-    """The bounds of each run of one group, and as much of its name as fits above it."""
-    bounds = np.r_[0, np.flatnonzero(np.diff(groups)) + 1, len(groups)]
-    rooms = (np.diff(bounds) / len(groups) * inches / (LETTER * 8 / 7)).astype(int)
-    titles = []
-    for group, room in zip(groups[bounds[:-1]], rooms, strict=True):
-        name = grouping.name(group) if group else "Normals"
-        if len(name) > room and group and group not in grouping.names:
-            name = str(group)
-        titles.append(shortened(name, max(room, 3)))
-    return bounds, titles
+def _name(grouping: Grouping, number: int) -> str:
+    return grouping.name(number) if number else "Normals"

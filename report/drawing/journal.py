@@ -7,12 +7,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 
-from .style import WIDTH
+from .style import StyledFigure
 
 MM_PER_INCH = 25.4
 # The smallest type, of 7 points, must not fall under the 5 that journals accept.
 _LEAST_SCALE = 5 / 7
-_MOST_SQUEEZED_AXES = 3
 
 
 def at_width(figure: Figure, millimetres: float) -> Figure:
@@ -21,10 +20,10 @@ def at_width(figure: Figure, millimetres: float) -> Figure:
     Parameters
     ----------
     figure
-        From one of the figure functions. It is changed in place.
+        From one of the figure functions. It is changed in place, and under 156 mm it is drawn anew,
+        so make your own changes afterwards.
     millimetres
-        Such as 183 for two columns or 89 for one. A figure that holds too much for so narrow a
-        column is made as narrow as it can be read.
+        Such as 183 for two columns or 89 for one.
 
     Returns
     -------
@@ -34,23 +33,15 @@ def at_width(figure: Figure, millimetres: float) -> Figure:
     --------
     >>> at_width(weights_figure(study), 89).savefig("weights.pdf")
     """
-    width, height = figure.get_size_inches()
     wanted = millimetres / MM_PER_INCH
-    scale = max(wanted / max(width, WIDTH), _LEAST_SCALE)
-    on_grid = figure.get_layout_engine() or all(axes.get_subplotspec() for axes in figure.axes)
-    is_simple = len(figure.axes) <= _MOST_SQUEEZED_AXES and not any(
-        a.child_axes for a in figure.axes
-    )
-    if wanted < width * scale and on_grid and is_simple:
-        for grid in filter(None, (axes.get_gridspec() for axes in figure.axes)):
-            grid.update(hspace=None)  # pyright: ignore[reportAttributeAccessIssue]
-        figure.set_layout_engine("constrained")
-        figure.set_size_inches(wanted, height * scale)
-    else:
-        figure.set_size_inches(width * scale, height * scale)
+    if isinstance(figure, StyledFigure) and wanted < figure.get_figwidth() * _LEAST_SCALE:
+        figure.lay_out(wanted / _LEAST_SCALE)
+    scale = max(wanted / figure.get_figwidth(), _LEAST_SCALE)
+    figure.set_size_inches(*figure.get_size_inches() * scale)
     for axes in figure.axes:
         for axis in (axes.xaxis, axes.yaxis):
             axis.labelpad *= scale
+            axis.set_tick_params(pad=3.5 * scale)
     for artist in set(figure.findobj()):
         if isinstance(artist, Text):
             artist.set_fontsize(float(artist.get_fontsize()) * scale)

@@ -1,6 +1,8 @@
 """Colours for the levels of clinical columns: a level has one colour wherever it appears."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+
+import pandas as pd
 
 from ...study.clinical.columns import as_levels
 from ...study.results import Study
@@ -29,9 +31,9 @@ def level_colours(study: Study) -> dict[str, str]:
     """
     grouping = study.grouping
     columns = [
-        sorted(as_levels(values.dropna().drop_duplicates()))
-        for _, values in study.cohort.clinical.items()
-        if values.nunique() <= MOST_LEVELS
+        sorted(as_levels(pd.Series(levels[pd.notna(levels)])))
+        for levels in (values.unique() for _, values in study.cohort.clinical.items())
+        if pd.notna(levels).sum() <= MOST_LEVELS
     ]
     beside: dict[str, set[str]] = defaultdict(set)
     for column in columns:
@@ -41,6 +43,8 @@ def level_colours(study: Study) -> dict[str, str]:
     colours |= {grouping.name(number): grouping.colour(number) for number in grouping.numbers}
     for level, others in beside.items():
         taken = {colours[other] for other in others if other in colours}
-        choices = (PLAIN_LEVELS.get(level.casefold()), *_PALETTE)
+        # The least used first, so that neighbouring columns differ too.
+        uses = Counter(colours.values())
+        choices = (PLAIN_LEVELS.get(level.casefold()), *sorted(_PALETTE, key=uses.__getitem__))
         colours.setdefault(level, next((c for c in choices if c and c not in taken), _OTHER))
     return colours

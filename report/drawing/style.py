@@ -4,8 +4,9 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import wraps
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, ParamSpec
 
@@ -23,6 +24,7 @@ INK, MUTED = "#1F2933", "#616E7C"
 DIVERGING = "RdBu_r"
 # The width of the page's column, in inches.
 WIDTH = 8.6
+FONT = "DejaVu Sans"
 
 # The same figure gives the same file.
 _UNDATED = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
@@ -31,8 +33,8 @@ _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 
 _STYLE: Any = {
     "font.size": 9,
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.family": ["sans-serif"],
+    "font.sans-serif": [FONT, "Verdana", "Arial"],
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
@@ -64,8 +66,11 @@ def group_colour(grouping: Grouping, number: int) -> str:
 
 
 @contextmanager
-def _style() -> Iterator[None]:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+def style() -> Iterator[None]:
+    """The report's settings of matplotlib, for the length of a block."""
+    # Entering it copies every setting, so it is not entered twice.
+    is_set = all(matplotlib.rcParams[name] == value for name, value in _STYLE.items())
+    with nullcontext() if is_set else matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # The viewer's fonts draw an SVG's text, and may well have the glyph.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
@@ -74,22 +79,35 @@ def _style() -> Iterator[None]:
 class StyledFigure(matplotlib.figure.Figure):
     """A figure that keeps the report's style when it is saved, without changing anyone else's."""
 
+    redraw: Callable[[], matplotlib.figure.Figure] | None = None
+
     def savefig(self, *args: Any, **options: Any) -> None:
-        with _style():
-            # matplotlib would go through a whole drawing for the layout's sake.
-            if engine := self.get_layout_engine():
-                engine.execute(self)
-            self.set_layout_engine(None)
+        with style():
+            super().savefig(*args, **options)
+
+    def lay_out(self, width: float) -> None:
+        """Draw the same again, for a width of this many inches."""
+        if self.redraw:
+            self.clear()
+            self.set_figwidth(width)
+            token = _REDRAWN.set(self)
             try:
-                super().savefig(*args, **options)
+                self.redraw()
             finally:
-                self.set_layout_engine(engine)
+                _REDRAWN.reset(token)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle holds the drawing, and not the whole study."""
+        return super().__getstate__() | {"redraw": None}  # pyright: ignore[reportOperatorIssue]
 
     def _repr_png_(self) -> bytes:
         """Shows the figure in a notebook that has not imported pyplot."""
         picture = io.BytesIO()
         self.savefig(picture, format="png", dpi=110)
         return picture.getvalue()
+
+
+_REDRAWN: ContextVar[StyledFigure | None] = ContextVar("redrawn", default=None)
 
 
 def _with_short_names(argument: Any) -> Any:
@@ -109,24 +127,31 @@ def styled(
 
     @wraps(draw)
     def in_style(*args: Arguments.args, **options: Arguments.kwargs) -> matplotlib.figure.Figure:
-        with _style():
-            return draw(*map(_with_short_names, args), **options)  # pyright: ignore[reportCallIssue]
+        with style():
+            figure = draw(*map(_with_short_names, args), **options)  # pyright: ignore[reportCallIssue]
+        figure.redraw = partial(in_style, *args, **options)
+        return figure
 
     return in_style
 
 
-def new_figure(
-    height: float, width: float = WIDTH, *, layout: bool = True
-) -> matplotlib.figure.Figure:
-    """An empty figure of this size in inches. Without `layout`, the caller places the axes."""
-    return StyledFigure(figsize=(width, height), layout="constrained" if layout else None)
+def drawing_width() -> float:
+    """The inches that a figure should take: the page's column, unless it is laid out anew."""
+    return figure.get_figwidth() if (figure := _REDRAWN.get()) else WIDTH
+
+
+def new_figure(height: float, width: float | None = None) -> matplotlib.figure.Figure:
+    """An empty figure of this size in inches, in which the caller places the axes."""
+    figure = _REDRAWN.get() or StyledFigure()
+    figure.set_size_inches(width or drawing_width(), height)
+    return figure
 
 
 def save_figure(
     draw: Callable[[], matplotlib.figure.Figure], *paths: Path, dpi: int | None = None
 ) -> None:
     """Draw a figure in the report's style, and save it in the format of each path's suffix."""
-    with _style():
+    with style():
         figure = draw()
         for path in paths:
             figure.savefig(path, dpi=dpi, metadata=_UNDATED.get(path.suffix))

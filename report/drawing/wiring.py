@@ -1,24 +1,26 @@
 """Small networks drawn as columns of labelled boxes, with regulation running left to right."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
-from ..words import shortened
-from .style import DIVERGING, INK, MUTED, WIDTH, new_figure
+from .layout import Sheet, fitted
+from .style import DIVERGING, INK, MUTED, drawing_width
 
 # All lengths are in inches.
-_BOX, _ROW, _MARGIN, _TITLE, _KEY = (0.86, 0.155), 0.195, 0.14, 0.36, 0.72
+_BOX, _ROW, _MARGIN, _TITLE, _KEY = (0.86, 0.155), 0.195, 0.14, 0.36, 0.6
 _LEAST_GAP, _MOST_GAP = 0.42, 1.3
 _UNKNOWN = "#E4E7EB"
+_CURVE = [Path.MOVETO, *[Path.CURVE4] * 3]
 
 
 @dataclass(frozen=True)
@@ -43,41 +45,40 @@ def wiring_figure(panels: Sequence[Panel], *, label: str, limit: float, note: st
     columns = max(panel.nodes["column"].max() for panel in panels) + 1
     least = columns * _BOX[0] + (columns - 1) * _LEAST_GAP + 2 * _MARGIN
     across = 2 if len(panels) == 4 else len(panels)
-    across = max(1, min(across, int(WIDTH // least)))
-    total = max(WIDTH, least)
+    total = max(drawing_width(), least)
+    across = min(across, int(total // least))
     rows = [panels[start : start + across] for start in range(0, len(panels), across)]
     heights = [
         _ROW * max(panel.nodes["column"].value_counts().max() for panel in row) + _TITLE + 0.15
         for row in rows
     ]
-    top = sum(heights) + _KEY
-    height = top + (0.3 if note else 0)
-    figure = new_figure(height, total, layout=False)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, total), ylim=(0, height))
-    axes.set_axis_off()
-    if note:
-        axes.text(_MARGIN, height - 0.08, note, va="top", fontsize=9)
+    notes = textwrap.wrap(note, int(total * 14))
+    top, is_narrow = 0.17 * len(notes), total < 8
+    sheet = Sheet(top + sum(heights) + _KEY * (1 + is_narrow), total)
+    for line, text in enumerate(notes):
+        sheet.write(_MARGIN, 0.12 + 0.17 * line, text, size=9)
     width = min(total / across - 2 * _MARGIN, columns * (_BOX[0] + _MOST_GAP) - _MOST_GAP)
     for row, tall in zip(rows, heights, strict=True):
         for place, panel in enumerate(row):
             left = (place + 0.5) * total / across - width / 2
-            axes.text(left, top - 0.2, panel.title, fontsize=9, fontweight="bold")
-            axes.plot([left, left + width], [top - 0.27] * 2, color=panel.colour, lw=2.5)
-            _draw(axes, panel, (left, top - _TITLE, width, tall - _TITLE - 0.15), limit)
-        top -= tall
-    _key(axes, label, limit, correlations="r" in panels[0].edges)
-    return figure
+            sheet.write(left, top + 0.16, fitted(panel.title, width, 10.3), size=9, weight="bold")
+            sheet.axes.plot([left, left + width], [top + 0.27] * 2, color=panel.colour, lw=2.5)
+            _draw(sheet, panel, (left, top + _TITLE, width, tall - _TITLE - 0.15), limit)
+        top += tall
+    _colour_key(sheet, top, label, limit, correlations="r" in panels[0].edges)
+    _shape_key(sheet, *((_MARGIN + 0.15, top + _KEY) if is_narrow else (total - 4.2, top)))
+    return sheet.figure
 
 
-def _draw(axes: Axes, panel: Panel, frame: tuple[float, float, float, float], limit: float) -> None:
+def _draw(sheet: Sheet, panel: Panel, frame: tuple[float, ...], limit: float) -> None:
     left, top, width, height = frame
     nodes, edges = panel.nodes, panel.edges
     by_column = nodes.groupby("column")["name"]
     x = left + _BOX[0] / 2 + (nodes["column"] / max(nodes["column"].max(), 1)) * (width - _BOX[0])
-    y = top - height * (by_column.cumcount() + 0.5) / by_column.transform("size")
+    y = top + height * (by_column.cumcount() + 0.5) / by_column.transform("size")
     x, y = x.to_numpy(), y.to_numpy()
     fills = _colours(nodes["value"], DIVERGING, limit)
-    _boxes(axes, x, y, nodes["name"].tolist(), nodes["kind"].tolist(), fills)
+    _boxes(sheet, x, y, nodes["name"].tolist(), nodes["kind"].tolist(), fills)
     if edges.empty:
         return
 
@@ -86,40 +87,33 @@ def _draw(axes: Axes, panel: Panel, frame: tuple[float, float, float, float], li
     # Edges with different heads meet a box at different heights.
     heads = edges["head"].to_numpy()
     mixed = edges.groupby("end")["head"].transform("nunique").to_numpy() > 1
-    y1 = y1 + mixed * np.select([heads == ">", heads == "|"], [0.042, -0.042])
-    along = np.linspace(0, 1, 20)
-    ease = along**2 * (3 - 2 * along)
-    curves = np.stack(
-        [x0[:, None] + np.outer(x1 - x0, along), y0[:, None] + np.outer(y1 - y0, ease)], axis=-1
-    )
+    y1 = y1 + mixed * np.select([heads == ">", heads == "|"], [-0.042, 0.042])
+    bends = np.array([[x0, y0], [(2 * x0 + x1) / 3, y0], [(x0 + 2 * x1) / 3, y1], [x1, y1]])
+    curves = [Path(points, _CURVE) for points in bends.transpose(2, 0, 1)]
     if "r" in edges:
         r = edges["r"].to_numpy(float)
-        lines = {"linewidths": 0.6 + 2.4 * np.nan_to_num(np.abs(r)), "colors": _edge_colours(r)}
+        lines = {"linewidths": 0.6 + 2.4 * np.nan_to_num(np.abs(r)), "ec": _edge_colours(r)}
         lines["linestyles"] = [":" if missing else "-" for missing in np.isnan(r)]
     else:
-        lines = {"linewidths": 0.6, "colors": MUTED}
-    axes.add_collection(LineCollection(list(curves), **lines), autolim=False)
+        lines = {"linewidths": 0.6, "ec": MUTED}
+    sheet.axes.add_collection(PathCollection(curves, fc="none", **lines), autolim=False)
     for head in ">|":
         tips = np.unique(np.column_stack([x1, y1])[heads == head], axis=0)
-        axes.plot(*tips.T, ls="", marker=head, ms=3 if head == ">" else 5, mew=1, color=INK)
+        sheet.axes.plot(*tips.T, ls="", marker=head, ms=3 if head == ">" else 5, mew=1, color=INK)
 
 
 def _boxes(
-    axes: Axes, x: ArrayLike, y: ArrayLike, names: list[str], kinds: list[str], fills: np.ndarray
+    sheet: Sheet, x: ArrayLike, y: ArrayLike, names: list[str], kinds: list[str], fills: np.ndarray
 ) -> None:
     shapes = [
         _outline(kind) + centre for kind, centre in zip(kinds, np.column_stack([x, y]), strict=True)
     ]
     boxes = PolyCollection(shapes, facecolors=fills, edgecolors=MUTED, linewidths=0.5, zorder=3)
-    axes.add_collection(boxes, autolim=False)
+    sheet.axes.add_collection(boxes, autolim=False)
     dark = fills[:, :3] @ [0.3, 0.59, 0.11] < 0.5
     for name, (left, level), white in zip(names, np.column_stack([x, y]), dark, strict=True):
-        text = shortened(name.removeprefix("hsa-"), 13)
-        size = 7 if len(text) < 12 else 6.3
-        ink = "white" if white else INK
-        axes.text(
-            left, level, text, ha="center", va="center_baseline", size=size, color=ink, zorder=4
-        )
+        text = fitted(name.removeprefix("hsa-"), _BOX[0] - 0.06)
+        sheet.write(left, level, text, "center", color="white" if white else INK, zorder=4)
 
 
 def _outline(kind: str) -> np.ndarray:
@@ -145,27 +139,30 @@ def _edge_colours(r: np.ndarray) -> np.ndarray:
     return grey + strength * (ends[(r > 0).astype(int)] - grey)
 
 
-def _key(axes: Axes, label: str, limit: float, *, correlations: bool) -> None:
+def _colour_key(sheet: Sheet, top: float, label: str, limit: float, *, correlations: bool) -> None:
     steps = np.linspace(-1, 1, 41)
     bars = [(label, limit, _colours(steps, DIVERGING, 1))]
     if correlations:
         bars.append(("Edge: correlation (dots: no value)", 0.6, _edge_colours(0.6 * steps)))
     for place, (text, extent, colours) in enumerate(bars):
         left = _MARGIN + 0.15 + 1.95 * place
-        box = (left, left + 1.5, 0.28, 0.38)
-        axes.imshow(colours[None], extent=box, aspect="auto", interpolation="none")
-        axes.text(left + 0.75, 0.45, text, ha="center", size=7.5)
+        sheet.paint(colours[None], left, left + 1.5, top + 0.22, 0.1)
+        sheet.write(left + 0.75, top + 0.12, text, "center", 7.5)
         for share, tick in ((0, f"\N{MINUS SIGN}{extent:g}"), (0.5, "0"), (1, f"{extent:g}")):
-            axes.text(left + 1.5 * share, 0.14, tick, ha="center", size=7)
+            sheet.write(left + 1.5 * share, top + 0.42, tick, "center")
+
+
+def _shape_key(sheet: Sheet, left: float, top: float) -> None:
     names = ["miRNA", "TF", "other gene", "no value"]
-    x = 4.55 + 0.95 * np.arange(len(names))
+    x, y = left + _BOX[0] / 2 + 0.95 * np.arange(len(names)), top + 0.4
     fills = np.vstack([np.ones((3, 4)), _colours([np.nan], DIVERGING, 1)])
-    _boxes(axes, x, np.full(len(x), 0.47), names, ["miRNA", "TF", "mRNA", "mRNA"], fills)
-    for left, head, text in ((4.12, ">", "activates, or sign unknown"), (6.2, "|", "represses")):
-        axes.plot(
-            [left, left + 0.3], [0.2] * 2, color=INK, lw=0.7, marker=head, ms=4, markevery=[1]
-        )
-        axes.text(left + 0.4, 0.2, text, va="center_baseline", size=7.5)
+    _boxes(sheet, x, np.full(len(x), top + 0.14), names, ["miRNA", "TF", "mRNA", "mRNA"], fills)
+    for x, head, text in (
+        (left, ">", "activates, or sign unknown"),
+        (left + 2.1, "|", "represses"),
+    ):
+        sheet.axes.plot([x, x + 0.3], [y, y], color=INK, lw=0.7, marker=head, ms=4, markevery=[1])
+        sheet.write(x + 0.4, y, text, size=7.5)
 
 
 def edge_heads(regulator_kinds: ArrayLike, signs: ArrayLike) -> np.ndarray:

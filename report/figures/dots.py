@@ -8,10 +8,11 @@ from ...loaders.errors import InputError
 from ...study.groups.differential import Characterization
 from ...study.groups.pathways import Pathways
 from ...study.results import Study
-from ..drawing.style import MUTED, WIDTH, new_figure, styled
-from ..words import shortened
+from ..drawing.heatmap import column_names
+from ..drawing.layout import Sheet, fitted, widest
+from ..drawing.style import MUTED, drawing_width, styled
 
-_ROW, _LETTER = 0.19, 0.064  # inches
+_ROW, _TOP = 0.19, 0.35  # inches
 _AREA = 130  # of the largest triangle, in square points
 _UP, _DOWN = "#B2182B", "#2166AC"
 
@@ -51,36 +52,25 @@ def score_figure(
     `rows` are the labels to show, in order. `words` say what up, down and an open mark mean.
     """
     subtypes = list(study.require(Characterization).compared.patients)
-    labels = [shortened(row.removeprefix("hsa-"), 56) for row in rows]
-    margin = max(_LETTER * max(map(len, labels)) + 0.2, 1)
-    column = min(1.0, (WIDTH - margin - 0.1) / len(subtypes))
-    left = margin + (WIDTH - margin - column * len(subtypes)) / 2
-    right, bottom = left + column * len(subtypes), -_ROW * len(rows)
-    # One axes in inches, with the grid's top at 0.
-    figure = new_figure(1.05 - bottom, layout=False)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(bottom - 0.65, 0.4))
-    axes.set_axis_off()
-    y = -_ROW * (np.arange(len(rows)) + 0.5)
-    axes.hlines(y, left, right, color="#E4E7EB", linewidth=0.6, zorder=0)
-    axes.vlines(np.linspace(left, right, len(subtypes) + 1), bottom, 0, color="#CBD2D9", lw=0.6)
+    width = drawing_width()
+    labels = [fitted(row.removeprefix("hsa-"), 0.48 * width, 8) for row in rows]
+    margin = widest(labels, 8) + 0.2
+    column = min(1.0, (width - margin - 0.1) / len(subtypes))
+    left = margin + (width - margin - column * len(subtypes)) / 2
+    edges, bottom = left + column * np.arange(len(subtypes) + 1), _TOP + _ROW * len(rows)
+    sheet = Sheet(bottom + 0.45 + 0.2 * bool(words[2]))
+    axes, y = sheet.axes, _TOP + _ROW * (np.arange(len(rows)) + 0.5)
+    axes.hlines(y, left, edges[-1], color="#E4E7EB", linewidth=0.6, zorder=0)
+    axes.vlines(edges, _TOP, bottom, color="#CBD2D9", lw=0.6)
     for label, level in zip(labels, y, strict=True):
-        axes.text(left - 0.08, level, label, ha="right", va="center_baseline", size=8)
-    names = study.grouping.named(subtypes)
-    if 0.075 * max(map(len, names)) > column:
-        fits = int(column / 0.075)
-        names = [shortened(name, fits) for name in names]
-        names = names if len(set(names)) == len(names) and fits > 4 else list(map(str, subtypes))
-    for place, (subtype, name) in enumerate(zip(subtypes, names, strict=True)):
-        start = left + column * place
-        axes.plot(
-            [start + 0.04, start + column - 0.04],
-            [0.06] * 2,
-            c=study.grouping.colour(subtype),
-            lw=3.5,
-        )
-        axes.text(start + column / 2, 0.16, name, ha="center", size=8)
+        sheet.write(left - 0.08, level, label, "right", 8)
+    colours = list(map(study.grouping.colour, subtypes))
+    axes.hlines([_TOP - 0.06] * len(subtypes), edges[:-1] + 0.02, edges[1:] - 0.02, colours, lw=3.5)
+    for start, name in zip(edges, column_names(study.grouping, subtypes, column), strict=False):
+        sheet.write(start + column / 2, _TOP - 0.2, name, "center", 8)
 
     marks = marks[marks["label"].isin(rows)]
+    start, key = width / 2 - 2, bottom + 0.25
     largest = max(marks["score"].abs().max(), 1)
     for up, sign, ink, word, place in (
         (True, "^", _UP, words[0], 0),
@@ -94,15 +84,13 @@ def score_figure(
             np.where(alike["filled"], ink, "white"),
         )
         axes.scatter(x, levels, areas, marker=sign, fc=faces, ec=ink, lw=0.8)
-        axes.plot(1.9 + 1.3 * place, bottom - 0.25, marker=sign, ms=7, color=ink)
-        axes.text(2.01 + 1.3 * place, bottom - 0.25, word, va="center_baseline", size=7.5)
+        axes.plot(start + 1.05 * place, key, marker=sign, ms=7, color=ink)
+        sheet.write(start + 0.11 + 1.05 * place, key, word, size=7.5)
     scores = np.unique(np.ceil(largest * np.array([0.2, 0.5, 0.9])))
-    x = 5.2 + 0.55 * np.arange(len(scores))
-    axes.scatter(x, np.full(len(x), bottom - 0.25), _AREA * scores / largest, marker="^", c=MUTED)
-    for place, text in [
-        (4.55, "Score"),
-        *zip(x, (f"{score:.0f}" for score in scores), strict=True),
-    ]:
-        axes.text(place + 0.11, bottom - 0.25, text, va="center_baseline", size=7.5)
-    axes.text(WIDTH / 2, bottom - 0.52, words[2], ha="center", size=7.5)
-    return figure
+    x = start + 2.75 + 0.45 * np.arange(len(scores))
+    axes.scatter(x, np.full(len(x), key), _AREA * scores / largest, marker="^", c=MUTED)
+    sheet.write(start + 2.25, key, "Score", size=7.5)
+    for place, score in zip(x, scores, strict=True):
+        sheet.write(place + 0.11, key, f"{score:.0f}", size=7.5)
+    sheet.write(width / 2, key + 0.24, words[2], "center", 7.5)
+    return sheet.figure

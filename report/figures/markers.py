@@ -37,7 +37,8 @@ def marker_figure(study: Study, view: str | None = None, kind: str | None = None
     """
     changes = study.require(Characterization)
     view = view or changes.main_view
-    features = changes.tests(view).drop_duplicates("feature").set_index("feature")
+    features = changes.tests(view)[["feature", "name", "kind"]]
+    features = features.drop_duplicates("feature").set_index("feature")
     names = features["name"] if kind is None else features["name"][features["kind"] == kind]
     if names.empty:
         raise InputError(f"The study tested no {kind or 'feature'} in a view {view!r}.")
@@ -46,6 +47,7 @@ def marker_figure(study: Study, view: str | None = None, kind: str | None = None
     return feature_heatmap(study, view, markers)
 
 
+@styled
 def feature_heatmap(study: Study, view: str, names: pd.Series) -> Figure:
     """The features that index these names, in the groups and then the normals."""
     values, groups = grouped_values(study, view, names.index)
@@ -56,12 +58,14 @@ def _markers(study: Study, view: str, names: pd.Series, groups: list[int]) -> pd
     """Take turns between the groups, each with the feature that most exceeds all others in it."""
     values = study.cohort.views[view].values
     labels = study.labels[study.cohort.patients.get_indexer(values.index)]
-    # Products read the matrix where it lies; a selection would copy it.
     matrix, columns = values.to_numpy(), values.columns.get_indexer(names.index)
-    members = np.equal.outer(groups, labels)
+    # Products read the matrix where it lies; a selection copies it, which pays only for a few.
+    if len(columns) < matrix.shape[1] / 4:
+        matrix, columns = matrix[:, columns], slice(None)
+    members = np.vstack([np.equal.outer(groups, labels), np.ones(len(labels))])
     means = (members / members.sum(axis=1, keepdims=True) @ matrix)[:, columns]
-    variances = np.einsum("ij,ij->j", matrix, matrix) / len(matrix) - matrix.mean(axis=0) ** 2
-    spread = np.sqrt(np.maximum(variances[columns], 1e-12))
+    variances = np.einsum("ij,ij->j", matrix, matrix)[columns] / len(matrix) - means[-1] ** 2
+    means, spread = means[:-1], np.sqrt(np.maximum(variances, 1e-12))
     lead = np.diff(np.sort(means, axis=0)[-2:], axis=0)[0] / spread
     markers = pd.DataFrame({"group": means.argmax(axis=0), "lead": -lead}).sort_values("lead")
     markers["turn"] = markers.groupby("group").cumcount()

@@ -3,17 +3,14 @@
 import matplotlib.figure
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.patches import Patch
 
 from ...loaders.errors import InputError
 from ...study.alterations.enrichment import EVENT, Alterations, carriers_of
 from ...study.grouping import Grouping
 from ...study.results import Study
-from ..drawing.heatmap import group_strip
-from ..drawing.style import INK, MUTED, WIDTH, new_figure, styled
-from ..words import shortened
+from ..drawing.heatmap import TRACK, Grid, cell_grid, thinned
+from ..drawing.style import INK, MUTED, drawing_width, styled
 
 _COLOURS = {
     "mutation": "#1B5E3B",
@@ -23,8 +20,8 @@ _COLOURS = {
     "deep deletion": "#08457E",
 }
 _UNALTERED, _UNMEASURED = "#E4E7EB", "#FFFFFF"
-_FEWEST_ROWS, _ROWS_PER_VIEW, _MOST_COLUMNS, _MOST_SHARES = 5, 12, 1500, 10
-_ROW, _LEFT, _TOP, _BOTTOM, _SHARE = 0.17, 1.75, 0.4, 0.35, 0.3
+_FEWEST_ROWS, _ROWS_PER_VIEW, _MOST_COLUMNS = 5, 12, 1500
+_ROW, _SHARE = 0.17, 0.23  # inches
 
 
 def event_name(row: pd.Series) -> str:
@@ -70,55 +67,37 @@ def oncoprint_figure(study: Study) -> matplotlib.figure.Figure:
     carriers = [carriers_of(views[str(name)], part) for name, part in rows.groupby("view")]
     carriers = pd.concat(carriers, axis=1)[rows.index]
     labels = grouping.labels[carriers.index].to_numpy()
-    shares = carriers.groupby(labels).mean().iloc[:_MOST_SHARES]
+    shares = carriers.groupby(labels).mean().iloc[: int(0.35 * drawing_width() / _SHARE)]
     order = np.lexsort((*-carriers.fillna(-1).to_numpy().T[::-1], labels))
-    order = order[np.linspace(0, len(order) - 1, min(len(order), _MOST_COLUMNS)).astype(int)]
+    order = thinned(order, _MOST_COLUMNS)
 
-    height, right = _TOP + _ROW * len(rows) + _BOTTOM, 0.15 + _SHARE * len(shares)
-    figure = new_figure(height, layout=False)
-    bottom, tall = _BOTTOM / height, _ROW * len(rows) / height
-    axes = figure.add_axes((_LEFT / WIDTH, bottom, 1 - (_LEFT + right) / WIDTH, tall))
-    _cells(axes, carriers.to_numpy()[order].T, rows)
-    group_strip(axes, labels[order], grouping)
-    beside = figure.add_axes(
-        (1 - (right - 0.08) / WIDTH, bottom, _SHARE * len(shares) / WIDTH, tall)
-    )
-    _shares(beside, shares, rows, alterations.enriched, grouping)
-    key = {event: _colour(event) for event in rows["event"]} | {"unaltered": _UNALTERED}
+    key = {event: _COLOURS.get(event, INK) for event in rows["event"]} | {"unaltered": _UNALTERED}
     key |= {"not measured": _UNMEASURED} if carriers.isna().to_numpy().any() else {}
-    patches = [Patch(facecolor=colour, edgecolor=MUTED, linewidth=0.3) for colour in key.values()]
-    figure.legend(patches, key, loc="lower center", ncols=len(key), fontsize=7.5, handlelength=1)
-    return figure
-
-
-def _colour(event: str) -> str:
-    return _COLOURS.get(event, INK)
-
-
-def _cells(axes: Axes, carriers: np.ndarray, rows: pd.DataFrame) -> None:
-    image = np.empty((*carriers.shape, 3))
-    for row, event in enumerate(rows["event"]):
-        palette = np.array([to_rgb(c) for c in (_UNALTERED, _colour(event), _UNMEASURED)])
-        image[row] = palette[np.nan_to_num(carriers[row], nan=2).astype(int)]
-    axes.imshow(image, aspect="auto", interpolation="none")
-    axes.hlines(np.arange(1, len(rows)) - 0.5, *axes.get_xlim(), color="white", linewidth=1.5)
-    names = [shortened(event_name(row), 30) for _, row in rows.iterrows()]
-    axes.set_yticks(range(len(rows)), names, fontsize=7.5)
-    axes.set_xticks([])
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
+    palettes = [list(map(to_rgb, (_UNALTERED, key[event], _UNMEASURED))) for event in rows["event"]]
+    states = carriers.fillna(2).to_numpy(int)[order].T
+    cells = np.array(palettes)[np.arange(len(rows))[:, None], states]
+    names, margins = (
+        [event_name(row) for _, row in rows.iterrows()],
+        (0, 0, 0.15 + _SHARE * len(shares)),
+    )
+    grid = cell_grid(grouping, cells, labels[order], names, _ROW * len(rows), margins, key=key)
+    lines = grid.top + _ROW * np.arange(1, len(rows))
+    grid.sheet.axes.hlines(lines, grid.left, grid.right, color="white", linewidth=1.5)
+    _shares(grid, shares, rows, alterations.enriched, grouping)
+    return grid.sheet.figure
 
 
 def _shares(
-    axes: Axes, shares: pd.DataFrame, rows: pd.DataFrame, enriched: pd.DataFrame, grouping: Grouping
+    grid: Grid, shares: pd.DataFrame, rows: pd.DataFrame, enriched: pd.DataFrame, grouping: Grouping
 ) -> None:
     """The percentage of each group that has the event; bold where it is enriched."""
-    axes.set(xlim=(-0.5, len(shares) - 0.5), ylim=(len(rows) - 0.5, -0.5))
-    axes.set_axis_off()
-    events = rows.set_index(EVENT).index
-    for x, (group, percentages) in enumerate(zip(shares.index, shares.to_numpy(), strict=True)):
-        axes.text(x, -0.75, "%", ha="center", color=grouping.colour(group), weight="bold")
+    sheet, left, events = grid.sheet, grid.right + 0.08, rows.set_index(EVENT).index
+    colours = np.array([[to_rgb(grouping.colour(group)) for group in shares.index]])
+    sheet.paint(colours, left, left + _SHARE * len(shares), grid.strip, TRACK)
+    sheet.write(left + _SHARE * len(shares) / 2, grid.strip - 0.09, "%", "center", 8)
+    for at, (group, percentages) in enumerate(zip(shares.index, shares.to_numpy(), strict=True)):
         marked = events.isin(enriched[enriched["subtype"] == group].set_index(EVENT).index)
-        for y in np.flatnonzero(~np.isnan(percentages)).tolist():
-            style = {"weight": "bold", "color": INK} if marked[y] else {"color": MUTED}
-            axes.text(x, y, f"{100 * percentages[y]:.0f}", style, ha="center", va="center", size=7)
+        for row in np.flatnonzero(~np.isnan(percentages)).tolist():
+            style = {"weight": "bold"} if marked[row] else {"color": MUTED}
+            x, y = left + _SHARE * (at + 0.5), grid.top + _ROW * (row + 0.5)
+            sheet.write(x, y, f"{100 * percentages[row]:.0f}", "center", 7, **style)

@@ -6,10 +6,11 @@ from matplotlib.figure import Figure
 from ...loaders.errors import InputError
 from ...study.groups.differential import Characterization
 from ...study.results import Study
-from ..drawing.style import INK, MUTED, WIDTH, new_figure, styled
+from ..drawing.layout import add_panel, label_rows, widest
+from ..drawing.style import INK, MUTED, drawing_width, new_figure, styled
 from ..words import shortened
 
-_MOST_BARS = 18
+_BAR = 0.36  # inches
 
 
 @styled
@@ -40,7 +41,10 @@ def overlap_figure(study: Study) -> Figure:
     sets = patterns.sum(axis=1)
     rank = np.select([sets == len(subtypes), sets == 1], [0, 1 + patterns.argmax(axis=1)], np.inf)
     order = [bar for bar in np.lexsort((-counts, rank)) if sets[bar]]
-    order = order[: max(_MOST_BARS, len(subtypes) + 1)]
+    labels = [f"{shortened(study.grouping.name(n), 16)} ({member[n].sum():,})" for n in subtypes]
+    margin = widest(labels, 9) + 0.2
+    room = drawing_width() - margin - 0.1
+    order = order[: max(int(room / _BAR), len(subtypes) + 1)]
     patterns, counts, rank = patterns[order], counts[order], rank[order]
     colours = [
         INK
@@ -51,12 +55,12 @@ def overlap_figure(study: Study) -> Figure:
         for place in rank
     ]
 
-    below, width = 0.2 * len(subtypes), min(WIDTH - 2, 0.6 * max(len(order), 3))
-    height = below + 2.2
-    figure = new_figure(height, layout=False)
-    left = (WIDTH - width + 1.5) / 2 / WIDTH
-    dots = figure.add_axes((left, 0.08 / height, width / WIDTH, below / height))
-    bars = figure.add_axes((left, (below + 0.14) / height, width / WIDTH, 1.9 / height))
+    below, width = 0.2 * len(subtypes), min(room, 0.6 * max(len(order), 3))
+    figure, left = new_figure(below + 2.2), margin + (room - width) / 2
+    dots, bars = (
+        add_panel(figure, left, 2.12, width, below),
+        add_panel(figure, left, 0.16, width, 1.9),
+    )
     x, limits = np.arange(len(order)), (-0.6, max(len(order), 3) - 0.4)
     drawn = bars.bar(x, counts, width=0.66, color=colours)
     bars.bar_label(drawn, [f"{count:,}" for count in counts], fontsize=7.5, padding=2)
@@ -68,9 +72,7 @@ def overlap_figure(study: Study) -> Figure:
     dots.scatter(bar, row, s=52, c=fills, linewidths=0)
     last = len(subtypes) - 1 - patterns[:, ::-1].argmax(axis=1)
     dots.vlines(x, patterns.argmax(axis=1), last, colors=colours, linewidth=1.4)
-    labels = [f"{shortened(study.grouping.name(n), 16)} ({member[n].sum():,})" for n in subtypes]
-    dots.set_yticks(range(len(subtypes)), labels)
-    dots.set(xlim=limits, ylim=(len(subtypes) - 0.5, -0.5), xticks=[])
-    dots.tick_params(length=0)
+    label_rows(dots, labels)
+    dots.set(xlim=limits, xticks=[])
     dots.spines[:].set_visible(False)
     return figure

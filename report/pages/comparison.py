@@ -51,6 +51,7 @@ def write_comparison(table: pd.DataFrame, out: str | Path, *, overwrite: bool = 
 def _draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
     columns = [column for column in _PANELS if column in table]
     figure = new_figure(0.8 + 0.27 * len(table) + 0.15 * table["k"].nunique())
+    figure.set_layout_engine("constrained")
     grid = figure.subplots(
         table["k"].nunique(), len(columns), sharex="col", sharey=True, squeeze=False
     )

@@ -1,6 +1,7 @@
 """What the page's look-up knows of every molecule, packed for web/atlas.js."""
 
 from base64 import b64encode
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from ..drawing.style import group_colour
 # Numbers travel as whole hundredths.
 _SCALE, _NO_VALUE = 100, -(2**31)
 _CLAIM = ["source", "evidence", "sign"]
-_PATIENTS_AT_ONCE = 128
+_CELLS_AT_ONCE = 200_000
 _NO_FEATURES = pd.DataFrame(columns=[*MATCH_COLUMNS, "molecule"])
 
 
@@ -51,9 +52,10 @@ def _group(study: Study, number: int) -> dict[str, Any]:
 
 
 def _molecules(study: Study, atlas: Atlas | None) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-    """The molecules, and by view each `feature` with its `molecule`, the most abundant first.
+    """The molecules, and by view each `feature` with its `molecule`.
 
-    A transcript that the atlas lacks becomes a further molecule.
+    A transcript that the atlas lacks becomes a further molecule. Of a molecule's features, the most
+    abundant comes first.
     """
     molecules = (
         atlas.molecules if atlas else pd.DataFrame(columns=["id", "name", "kind", "synonyms"])
@@ -69,11 +71,12 @@ def _molecules(study: Study, atlas: Atlas | None) -> tuple[pd.DataFrame, dict[st
             molecules = pd.concat([molecules, added.assign(synonyms="")], ignore_index=True)
             # A molecule also answers to the name that the user's file has for it.
             synonyms, names = molecules["synonyms"].tolist(), molecules["name"].tolist()
-            for feature, row in zip(rows["feature"], rows["molecule"], strict=True):
+            for feature, row in rows.to_numpy().tolist():
                 synonyms[row] += f"|{feature}" * (feature != names[row])
             molecules = molecules.assign(synonyms=synonyms)
-        means = pd.Series(view.values.to_numpy().mean(axis=0), view.values.columns)
-        features[name] = rows.iloc[np.argsort(-means[rows["feature"]].to_numpy(), kind="stable")]
+        rivals = rows["feature"][rows["molecule"].duplicated(keep=False)].unique()
+        means = view.values[rivals].mean().reindex(rows["feature"]).to_numpy(float)
+        features[name] = rows.iloc[np.argsort(-means, kind="stable")]
     return molecules, features
 
 
@@ -125,19 +128,12 @@ def _levels(
     A group under MIN_GROUP has no values, and no part in the mean behind z, which would give
     them away.
     """
-    values, labels = view.values.to_numpy(), labels.loc[view.values.index]
-    sizes = np.zeros(len(groups), int)
-    means, squares = np.full((2, len(groups), values.shape[1]), np.nan)
-    for at, group in enumerate(groups):
-        samples = values if group or view.normals is None else view.normals.to_numpy()
-        rows = np.flatnonzero(labels == group) if samples is values else np.arange(len(samples))
-        sizes[at] = len(rows)
-        if len(rows) >= MIN_GROUP:
-            sums = np.zeros((2, values.shape[1]))
-            for block in np.array_split(rows, -(-len(rows) // _PATIENTS_AT_ONCE)):
-                part = samples[block].astype(float, copy=False)
-                sums += part.sum(axis=0), np.einsum("ij,ij->j", part, part)
-            means[at], squares[at] = sums / len(rows)
+    members = np.equal.outer(groups, labels.loc[view.values.index].to_numpy())
+    sizes, sums = members.sum(axis=1), _sums(members, view.values.to_numpy())
+    if view.normals is not None:
+        sizes[-1] = len(view.normals)
+        sums[:, -1:] = _sums(np.ones((1, sizes[-1])), view.normals.to_numpy())
+    means, squares = sums / np.where(sizes >= MIN_GROUP, sizes, np.nan)[:, None]
     weights = sizes * (np.not_equal(groups, NORMAL) & (sizes >= MIN_GROUP))
     with np.errstate(invalid="ignore", divide="ignore"):
         centre, square = (
@@ -147,6 +143,15 @@ def _levels(
         sd = np.sqrt(np.maximum(squares - means**2, 0) * (sizes / (sizes - 1))[:, None])
         z = (means - centre) / np.where(spread > 1e-6, spread, np.nan)
     return sizes.tolist(), {"mean": means, "sd": sd, "z": z}
+
+
+def _sums(members: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Groups x features of the sums, and of the sums of squares."""
+    members, sums = members.astype(float), []
+    for block in np.array_split(values, values.size // _CELLS_AT_ONCE + 1, axis=1):
+        block = block.astype(float, copy=False)
+        sums.append([members @ block, members @ block**2])
+    return np.concatenate(sums, axis=2)
 
 
 def _scores(study: Study, molecules: pd.DataFrame, groups: list[int]) -> dict[str, Any]:
@@ -164,7 +169,9 @@ def _network(atlas: Atlas | None) -> dict[str, Any]:
         edges = dict.fromkeys(("regulator", "target", "claim", "papers", "pmids"), _whole([]))
         note = "This study holds no network. regfuse characterize adds the store's."
         return {"edges": edges, "claims": [], "citations": [], "note": note}
-    claims = atlas.edges.groupby(_CLAIM, observed=True)
+    parts = [pd.Categorical(atlas.edges[column]) for column in _CLAIM]
+    levels = [part.categories.tolist() for part in parts]
+    claim = np.ravel_multi_index([part.codes for part in parts], [len(n) or 1 for n in levels])
     edges = {column: _whole(atlas.edges[column]) for column in ("regulator", "target", "papers")}
     note = (
         "z is a group's mean in standard deviations from that of all patients. The edges are those "
@@ -176,8 +183,8 @@ def _network(atlas: Atlas | None) -> dict[str, Any]:
             "regulators list all."
         )
     return {
-        "edges": edges | {"claim": _whole(claims.ngroup()), "pmids": _whole(atlas.papers["pmid"])},
-        "claims": claims.size().reset_index()[_CLAIM].to_dict("records"),
+        "edges": edges | {"claim": _whole(claim), "pmids": _whole(atlas.papers["pmid"])},
+        "claims": [dict(zip(_CLAIM, row, strict=True)) for row in product(*levels)],
         "citations": list(atlas.citations.items()),
         "note": note,
     }
@@ -190,14 +197,15 @@ def _hundredths(values: ArrayLike) -> dict[str, str]:
 
 def _whole(numbers: ArrayLike) -> dict[str, str]:
     """All first bytes, then all second bytes and so on, which compresses far better."""
-    planes = np.asarray(numbers).astype("<i4").ravel().view(np.uint8).reshape(-1, 4).T
-    return {"planes": _packed(planes.tobytes())}
+    numbers = np.asarray(numbers).astype(np.int32).ravel()
+    planes = b"".join((numbers >> shift).astype(np.uint8).data for shift in (0, 8, 16, 24))
+    return {"planes": _packed(planes)}
 
 
 def _lines(texts: pd.Series) -> dict[str, str]:
-    return {
-        "lines": _packed("\n".join([text.replace("\n", " ") for text in texts.tolist()]).encode())
-    }
+    if (lines := "\n".join(texts.tolist())).count("\n") >= len(texts):
+        lines = "\n".join(texts.str.replace("\n", " "))
+    return {"lines": _packed(lines.encode())}
 
 
 def _packed(content: bytes) -> str:

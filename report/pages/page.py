@@ -82,28 +82,29 @@ def write_report(study: Study, draft: Path) -> None:
     from ..sections.inputs import provenance_tables
     from .contents import all_sections
     from .lookup import lookup_data
-    from .rendering import render_page
+    from .rendering import render_page, with_pictures
 
     sections, choices = all_sections(study), study.require(Presentation)
     figures = [block for part in sections for block in part.blocks if isinstance(block, Figure)]
-    files = {figure.name: draft / "figures" / f"{figure.name}.svg" for figure in figures}
-    (draft / "figures").mkdir(exist_ok=True)
-    with meanwhile([partial(_save, figure, files[figure.name], choices) for figure in figures]):
-        lookup = lookup_data(study)
+    folder, title = draft / "figures", choices.title or draft.parent.resolve().name
+    folder.mkdir(exist_ok=True)
+    with meanwhile([partial(_save, figure, folder, choices) for figure in figures]):
+        render = partial(render_page, study, title, sections, lookup_data(study))
+        pages = {"report.html": render()}
+        if choices.without_patients:
+            pages[WITHOUT_PATIENTS] = render(patients=False)
         for table in provenance_tables(study):
             write_tsv(table.rows, draft / f"{table.name}.tsv")
-    pictures = {name: file.read_text(encoding="utf-8") for name, file in files.items()}
-    title = choices.title or draft.parent.resolve().name
-    page = partial(render_page, study, title, sections, pictures, lookup)
-    (draft / "report.html").write_text(page(), encoding="utf-8")
-    if choices.without_patients:
-        (draft / WITHOUT_PATIENTS).write_text(page(patients=False), encoding="utf-8")
+    for name, page in pages.items():
+        (draft / name).write_text(with_pictures(page, folder), encoding="utf-8")
 
 
-def _save(figure: Figure, svg: Path, choices: Presentation) -> None:
+def _save(figure: Figure, folder: Path, choices: Presentation) -> None:
     from ..drawing.journal import at_width
-    from ..drawing.style import save_figure
+    from ..drawing.style import save_figure, style
 
-    save_figure(figure.draw, svg)
-    if paths := [svg.with_suffix(f".{suffix}") for suffix in choices.figures]:
-        save_figure(lambda: at_width(figure.draw(), choices.width), *paths, dpi=_JOURNAL_DPI)
+    with style():
+        drawn, svg = figure.draw(), folder / f"{figure.name}.svg"
+        save_figure(lambda: drawn, svg)
+        if paths := [svg.with_suffix(f".{suffix}") for suffix in choices.figures]:
+            save_figure(lambda: at_width(drawn, choices.width), *paths, dpi=_JOURNAL_DPI)

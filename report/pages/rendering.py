@@ -1,18 +1,19 @@
 """The report as one HTML file that needs no network and no other file."""
 
 import hashlib
+import html
 import re
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
 
 from ...study.demo.simulation import Simulation
+from ...study.molecules.network import Network
 from ...study.results import Study
 from ..blocks import Block, Figure, Heading, Section, Table
 from ..sections.inputs import preparation_sentences, software_sentence
@@ -23,19 +24,18 @@ _WEB = Path(__file__).parent / "web"
 _SCRIPTS = ("elements", "tables", "atlas", "network", "molecule", "lookup", "page")
 _PARAGRAPH = 400  # letters
 # The ids of matplotlib's groups would repeat from one figure to the next, and nothing uses them.
-_UNNEEDED = re.compile(r'(?<=<g) id="[^"]*"|<metadata>.*?</metadata>|(?<=\n) +', re.S)
+_UNNEEDED = re.compile(r' id="[a-zA-Z\d.]+_\d+"|<metadata>.*?</metadata>|\n +(?=<)', re.S)
 
 
 def render_page(
     study: Study,
     name: str,
     sections: Sequence[Section],
-    pictures: Mapping[str, str],
     lookup: dict[str, Any],
     *,
     patients: bool = True,
 ) -> str:
-    """The page, with each figure's SVG from `pictures`; without `patients`, none of their data."""
+    """The page, for `with_pictures` to complete; without `patients`, none of their data."""
     if not patients:
         sections = [replace(part, blocks=_of_groups(part.blocks)) for part in sections]
     environment = jinja2.Environment(
@@ -48,7 +48,6 @@ def render_page(
     environment.filters |= {
         "table": partial(table_html, grouping=study.grouping),
         "download": table_address,
-        "picture": lambda figure: _inline(pictures[figure.name]),
     }
     environment.tests |= {
         "heading": lambda block: isinstance(block, Heading),
@@ -56,12 +55,14 @@ def render_page(
     }
     script = "\n".join((_WEB / f"{part}.js").read_text(encoding="utf-8") for part in _SCRIPTS)
     script = f'"use strict";\n{{\n{script}}}\n'
+    network = study.get(Network) or Network([])
     return environment.get_template("page.html").render(
         name=name,
         stem=_slug(name),
         headline=_headline(study),
         description=_description(study),
         simulated=study.get(Simulation),
+        simulated_network=any(s.release == "simulated" for s in network.sources),
         cards=_cards(study, sections),
         sections=_by_anchor(sections),
         has_patients=patients,
@@ -91,8 +92,14 @@ def _of_groups(blocks: Sequence[Block]) -> list[Block]:
     return kept
 
 
-def _inline(svg: str) -> Markup:
-    return Markup(_UNNEEDED.sub("", svg[svg.index("<svg") :]))
+def with_pictures(page: str, folder: Path) -> str:
+    """The page with its figures, which were drawn into the folder meanwhile."""
+
+    def picture(mark: re.Match[str]) -> str:
+        svg = (folder / f"{html.unescape(mark[1])}.svg").read_text(encoding="utf-8")
+        return _UNNEEDED.sub("", svg[svg.index("<svg") :])
+
+    return re.sub("<!--picture (.*?)-->", picture, page)
 
 
 def _slug(text: str) -> str:

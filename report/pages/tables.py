@@ -33,7 +33,7 @@ def table_html(table: Table, grouping: Grouping) -> Markup:
     """Every row, with those after the first `shown` hidden. A group's name has its colour."""
     columns = [_column(table, values, grouping) for _, values in table.rows.items()]
     rows = "\n".join(
-        f"<tr{' hidden' * (at >= table.shown)}>{''.join(row)}</tr>"
+        f"<tr{' hidden' * (at >= table.visible)}>{''.join(row)}</tr>"
         for at, row in enumerate(zip(*(column.cells for column in columns), strict=True))
     )
     is_wide = sum(column.letters + 2 for column in columns) > _LETTERS_ON_A4
@@ -46,7 +46,9 @@ def table_html(table: Table, grouping: Grouping) -> Markup:
 
 def _column(table: Table, values: pd.Series, grouping: Grouping) -> _Column:
     name, known = str(values.name), values.notna().tolist()
-    exact = [value if is_known else None for value, is_known in zip(values, known, strict=True)]
+    exact = [
+        value if is_known else None for value, is_known in zip(values.tolist(), known, strict=True)
+    ]
     show = table.formats.get(name, _text)
     texts = ["" if value is None else show(value) for value in exact]
     longest = max(map(len, texts), default=0)
@@ -83,7 +85,8 @@ def _number_cell(value: Any, text: str) -> str:
     if value is None:
         return f'<td class="number">{_MISSING}</td>'
     exact = f"{value:.8g}".replace("inf", "Infinity")
-    return f'<td class="number" data-value="{exact}">{escape(text)}</td>'
+    shown = "\N{MINUS SIGN}" + text[1:] if text.startswith("-") else text
+    return f'<td class="number" data-value="{exact}">{escape(shown)}</td>'
 
 
 def _text(value: Any) -> str:

@@ -1,5 +1,7 @@
 """Inputs and provenance: the files, how each was prepared, the audit and the network's sources."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ...study.cohort import View
@@ -17,7 +19,11 @@ def sections(study: Study) -> list[Section]:
     if (network := study.get(Network)) and network.sources:
         lacking = lacking_databases(network.sources)
         coverage = [coverage_sentence(lacking)]
-    blocks = [*provenance_tables(study), *coverage, Heading("Audit"), *_audit(study)]
+    tables = [  # The long names of the databases' files stay in sources.tsv.
+        replace(table, rows=table.rows.drop(columns="Files", errors="ignore"))
+        for table in provenance_tables(study)
+    ]
+    blocks = [*tables, *coverage, Heading("Audit"), *_audit(study)]
     trust = coverage if lacking and study.get(Ranking) else []
     return [Section("Inputs and provenance", blocks, trust=trust)]
 
@@ -56,7 +62,7 @@ def provenance_tables(study: Study) -> list[Table]:
             }
             for source in network.sources
         )
-        caption = "The releases in the graph. Their terms apply to what you publish from them."
+        caption = "The graph's sources; their terms apply to what you publish from them."
         later = [source.title for source in network.sources if source.added_later]
         if 0 < len(later) < len(network.sources):
             caption += f" Added after the groups were made: {listing(later)}."

@@ -33,10 +33,15 @@ def sections(study: Study) -> list[Section]:
         )
         draw = partial(oncoprint_figure, study)
         blocks.append(Figure("oncoprint", caption, draw, patient_level=True))
-    methods = []
+    titles: dict[str, list[str]] = {}
     for view in dict.fromkeys([*alterations.enriched["view"], *alterations.patients]):
         blocks += _view(study, alterations, view)
-        methods.append(_method(study, view))
+        titles.setdefault(_test(study, view), []).append(study.cohort.views[view].assay.title)
+    methods = [
+        f"Each {noun}'s {listing(views)} data were compared with the other patients' by {test}, "
+        f"with Benjamini-Hochberg adjustment over all {noun}s."
+        for test, views in titles.items()
+    ]
     links, causes = study.get(Links), study.get(Causes)
     leads = [links and _links(study, links), causes and _causes(study, causes)]
     for more, method in filter(None, leads):
@@ -123,13 +128,9 @@ def _view(study: Study, alterations: Alterations, name: str) -> list[Block]:
     return [*blocks, Table(f"alterations_{name}", caption, table, **options)]
 
 
-def _method(study: Study, name: str) -> str:
+def _test(study: Study, name: str) -> str:
     view = study.cohort.views[name]
-    test = view.assay.test_name + " within strata of burden" * (burden_of(view) is not None)
-    return (
-        f"Each {study.grouping.noun}'s {view.assay.title} data were compared with the other "
-        f"patients' by {test}, with Benjamini-Hochberg adjustment over all {study.grouping.noun}s."
-    )
+    return view.assay.test_name + " within strata of burden" * (burden_of(view) is not None)
 
 
 def _links(study: Study, links: Links) -> tuple[list[Block], str]:
@@ -145,6 +146,7 @@ def _links(study: Study, links: Links) -> tuple[list[Block], str]:
         "Sources": table["sources"].str.replace("|", ", ").str.replace(";", "; "),
     }
     caption = (
+        "Alterations and the regulators that go with them. "
         "A path runs from the altered gene to the regulator, and on to its most telling target: "
         "— binds, → regulates, ⊣ represses. As near is the share of all regulators that are no "
         "further from the gene, so a path tells little where it is high. alteration_links.tsv has "
@@ -192,8 +194,8 @@ def _causes(study: Study, causes: Causes) -> tuple[list[Block], str]:
         f"expression to the gene's own {assays}. {_LEADS}"
     )
     caption = (
-        "The share is the part of the change that follows from the difference in the data, at the "
-        f"slope that holds within {grouping.noun}s."
+        f"Each key regulator's change beside that of its {assays}. The share is the part that "
+        f"follows from the latter, at the slope that holds within {grouping.noun}s."
     )
     formats = _P_VALUES | {"Share explained (%)": "{:.0f}".format}
     options = {"formats": formats, "molecules": ["Regulator"], "shown": 8}

@@ -72,7 +72,7 @@ def card_facts(
 
 def _heatmaps(study: Study, changes: Characterization, name: str) -> list[Figure]:
     view, figures = study.cohort.views[name], []
-    kinds = changes.tests(name).drop_duplicates("feature")["kind"]
+    kinds = changes.tests(name)[["feature", "kind"]].drop_duplicates("feature")["kind"]
     rule = f"stand highest in one {study.grouping.noun} above the next highest"
     if len(changes.views[name].patients) == 1 and not changes.versus:
         rule = "differ most from the normal samples"
@@ -122,13 +122,20 @@ def _changes(study: Study, changes: Characterization) -> Section:
 
     raised = changed[changed["t"] > 0].sort_values("specific", ascending=False, kind="stable")
     markers = raised.groupby("subtype").head(6)
+    unmarked = set(changes.compared.patients) - set(markers["subtype"])
     return Section(
         f"Changed {what}",
         blocks,
         findings=[f"{finding}."],
         trust=_trust(study, changes),
         methods=_methods(study, changes),
-        facts=card_facts("Markers", markers["name"], markers["subtype"]),
+        facts=[
+            *card_facts("Markers", markers["name"], markers["subtype"]),
+            *(
+                Fact(number, "Markers", f"None is raised at an FDR under {changes.fdr:g}")
+                for number in unmarked
+            ),
+        ],
     )
 
 
@@ -149,10 +156,10 @@ def _counts(study: Study, changes: Characterization) -> Table:
             tables[f"the {compared.normals:,} normal samples"] = beside
         title = study.cohort.views[view].assay.title
         for against, table in tables.items():
+            signs = np.sign(table["t"].to_numpy()) * (table["fdr"].to_numpy() < changes.fdr)
             for number in table["subtype"].unique():
-                tests = table[table["subtype"] == number]
-                t = tests["t"][tests["fdr"] < changes.fdr]
-                counts = (len(tests), (t > 0).sum(), (t < 0).sum())
+                moves = signs[table["subtype"].to_numpy() == number]
+                counts = (len(moves), (moves > 0).sum(), (moves < 0).sum())
                 rows.append((title, grouping.name(number), against, *counts))
     columns = ["View", grouping.noun.capitalize(), "Against", "Tested", "Raised", "Lowered"]
     caption = f"The comparisons, and the features with an FDR under {changes.fdr:g} in each."
@@ -227,7 +234,7 @@ def _methods(study: Study, changes: Characterization) -> list[str]:
         if compared.against == "normals":
             how += pairs and f"{pairs},"
         elif compared.normals:
-            how += f", and also with the {compared.normals:,} normal samples{pairs},"
+            how += f", and also with the normal samples{pairs},"
         how += f" by {_METHODS[compared.method]}"
         alike.setdefault(how, []).append(study.cohort.views[view].assay.title)
     core = f"core patients (positive silhouette width; all, if under {MIN_GROUP} were core)"

@@ -1,5 +1,6 @@
 """The pathways that move in each group, and those of the common and the specific genes."""
 
+import textwrap
 from functools import partial
 
 import pandas as pd
@@ -11,7 +12,7 @@ from ....study.groups.pathways import PATHWAY_FDR, Pathways
 from ....study.results import Study
 from ...blocks import Block, Figure, Section, Table
 from ...figures.dots import pathway_figure
-from ...words import listing, p_value, shortened
+from ...words import listing, p_value
 from .expression import FORMER_TEST, NO_OVERLAP, arrows, by_turns, card_facts, changed_noun
 
 _TITLE = "Pathways"
@@ -51,13 +52,15 @@ def sections(study: Study) -> list[Section]:
         f"ranking, and their mean level differs over patients. The gene sets are from {sources}."
     ]
     scored, listed = (enriched[enriched["score"].isna() == is_list] for is_list in (False, True))
+    leading = record.leading(2)
     if len(scored):
         caption = (
             f"The leading pathways of each {noun} (FDR under {PATHWAY_FDR}). One that mostly "
             "repeats a stronger one is left out."
         )
         blocks += [Figure("pathways", caption, partial(pathway_figure, study))]
-        caption = f"The pathways of each {noun}, by the size of their score."
+        caption = f"The pathways of each {noun}: the leading ones, then the others by their score."
+        scored = scored.iloc[(~scored.index.isin(leading.index)).argsort(kind="stable")]
         blocks.append(_table(study, "pathways", caption, scored, {"score": "Score"}))
     if len(listed):
         caption = f"Pathways enriched in the {what} common to all {noun}s, or specific to one."
@@ -67,8 +70,11 @@ def sections(study: Study) -> list[Section]:
         f"(FDR {p_value(row['fdr'])})."
         for row in listed[listed["genes"] == "common"].head(1).to_dict("records")
     ]
-    first = record.leading(1)
-    named = arrows(first["pathway_name"].map(partial(shortened, length=42)), first["genes"] == "up")
+    first = leading.drop_duplicates(["subtype", "genes"])
+    named = arrows(
+        first["pathway_name"].map(partial(textwrap.shorten, width=60, placeholder="…")),
+        first["genes"] == "up",
+    )
     facts = card_facts(_TITLE, named, first["subtype"], molecules=False)
     return [Section(_TITLE, blocks, findings=findings, methods=[methods], facts=facts)]
 

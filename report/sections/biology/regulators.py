@@ -71,18 +71,18 @@ def sections(study: Study) -> list[Section]:
         *_unscored(study),
         Figure(
             "regulator_activity",
-            "Their activity in each patient, read from their targets alone.",
+            "The leading regulators' activity in each patient, read from their targets alone.",
             partial(activity_figure, study),
             patient_level=True,
         ),
         Figure(
             "regulator_networks",
-            "Their leading targets. The explore command shows any molecule's network in full.",
+            "The leading regulators with their most telling targets. Click a name for more.",
             partial(regulator_network_figure, study),
         ),
         _targets(study, regulators.leading_targets),
     ]
-    named = arrows(leading["regulator"], leading["activity"] == "up")
+    named = arrows(leading["regulator"].str.removeprefix("hsa-"), leading["activity"] == "up")
     facts = card_facts("Regulators", named, leading["subtype"])
     key = table["id"][table["key"]].nunique()
     finding = f"Of {scored}, {key:,} {'was' if key == 1 else 'were'} key in at least one {noun}."
@@ -100,7 +100,9 @@ def _ranking(study: Study, table: pd.DataFrame) -> Table:
         "Activity": rows["activity"],
         "Score": rows["score"],
         "Rank": rows["rank"],
-        "Rank if resampled": [f"{low} to {high}" for low, high in spans],
+        "Rank if resampled": [
+            f"{low} to {high}" if low < high else f"{low}" for low, high in spans
+        ],
         "FDR": rows["fdr"],
         "Own change": rows["own"],
         "Shares targets with": rows["shares_with"],
@@ -138,6 +140,7 @@ def _overlaps(study: Study, table: pd.DataFrame) -> Table:
 
 
 def _targets(study: Study, targets: pd.DataFrame) -> Table:
+    targets = by_turns(targets, len(targets))
     columns = {
         study.grouping.noun.capitalize(): study.grouping.named(targets["subtype"]),
         "Regulator": targets["regulator"],

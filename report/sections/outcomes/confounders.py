@@ -8,7 +8,7 @@ from ....study.results import Study
 from ...blocks import Section
 from ...words import counted
 
-_MOST_RESTATED = 2
+_MOST_RESTATED, _LITTLE = 2, 0.1
 
 
 def sections(study: Study) -> list[Section]:
@@ -51,4 +51,5 @@ def _purity(row: pd.Series, noun: str) -> str:
             f"The {noun}s partly follow {_name(row)}: {share}, so some markers may come from "
             "cells that are not tumour."
         )
-    return f"The {noun}s owe little to {_name(row)}: {share}."
+    verdict = "owe little to" if row["variance"] < _LITTLE else "do not mainly follow"
+    return f"The {noun}s {verdict} {_name(row)}: {share}."

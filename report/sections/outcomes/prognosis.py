@@ -9,8 +9,9 @@ import pandas as pd
 from ....study.outcomes.records import Prognosis
 from ....study.results import Study
 from ...blocks import Block, Figure, Heading, Section, Table
-from ...drawing.style import MUTED, NORMAL, new_figure, styled
-from ...words import counted, listing, p_value, shortened
+from ...drawing.layout import add_panel, fitted, label_rows
+from ...drawing.style import MUTED, NORMAL, drawing_width, new_figure, styled
+from ...words import counted, listing, number, p_value
 
 _DRAWN_FEATURES, _LISTED_FEATURES = 16, 500
 
@@ -123,23 +124,23 @@ def prognosis_figure(study: Study) -> matplotlib.figure.Figure:
     """
     score, grouping = study.require(Prognosis), study.grouping
     low, high = grouping.colour(1), grouping.colour(grouping.k)
-    figure = new_figure(3.2, layout=False)
-    chance = figure.add_axes((0.07, 0.16, 0.38, 0.74))
+    figure, across = new_figure(3.2), (drawing_width() - 1.95) / 2
+    chance = add_panel(figure, 0.55, 0.3, across, 2.35)
     counts, edges = np.histogram(score.chance["concordance"], 20)
     chance.stairs(counts, edges, fill=True, color=NORMAL, alpha=0.6)
     chance.axvline(score.concordance, color=high, linewidth=2)
     chance.set(xlabel="Concordance out of fold", ylabel="Permutations")
-    chance.set_title(f"{score.concordance:.2f}, against chance in grey", y=1)
+    chance.set_title(f"{score.concordance:.2f}; chance in grey")
 
-    largest = score.coefficients.head(_DRAWN_FEATURES).sort_values("coefficient")
+    largest = score.coefficients.head(_DRAWN_FEATURES).sort_values("coefficient", ascending=False)
     weights, rows = largest["coefficient"].to_numpy(), range(len(largest))
-    bars = figure.add_axes((0.63, 0.16, 0.35, 0.74))
+    bars = add_panel(figure, across + 1.7, 0.3, across, 2.35)
     bars.barh(rows, weights, 0.7, color=np.where(weights > 0, high, low).tolist())
     bars.axvline(0, color=MUTED, linewidth=0.7)
-    bars.set_yticks(rows, [shortened(name, 20) for name in _symbols(largest)], fontsize=8)
-    bars.locator_params(axis="x", nbins=4)
-    bars.tick_params(axis="y", length=0)
+    label_rows(bars, [fitted(name.removeprefix("hsa-"), 1, 8) for name in _symbols(largest)], 8)
+    bars.locator_params(axis="x", nbins=int(across) + 2)
+    bars.xaxis.set_major_formatter(lambda x, _: number(x).replace("-", "\N{MINUS SIGN}"))
     bars.spines["left"].set_visible(False)
-    bars.set(xlabel="Log hazard ratio for one standard deviation")
-    bars.set_title("The largest coefficients", y=1)
+    bars.set(xlabel="Log hazard ratio per SD")
+    bars.set_title("Largest coefficients")
     return figure

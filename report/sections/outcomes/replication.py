@@ -13,10 +13,11 @@ from ....study.replication.agreement import survival_curves, survival_summary
 from ....study.replication.records import CONCORDANT, LEVEL, Agreement, Replication, RiskOrder
 from ....study.results import Study
 from ...blocks import Block, Fact, Figure, Section, Table, joined
-from ...drawing.style import INK, MUTED, new_figure, styled
+from ...drawing.layout import fitted, panel_grid
+from ...drawing.style import INK, MUTED, drawing_width, styled
 from ...words import counted, listing, number, p_value, shortened
 
-_MOST_DRAWN, _PANELS_IN_ROW = 1_500, 5
+_MOST_DRAWN = 1_500
 _PERCENT = "{:.0%}".format
 
 
@@ -95,6 +96,7 @@ def _verdicts(study: Study, replication: Replication) -> Section:
         " ".join(limits),
         Table(
             "replication",
+            f"Each {noun} in both cohorts. "
             "Recognised: the study's own patients whom the shared features put in their group. "
             f"Concordance is the correlation of a {noun}'s mean profile in the two cohorts; it "
             f"replicates from {CONCORDANT}, if that beats chance. One permutation in twenty "
@@ -241,12 +243,10 @@ def replication_figure(study: Study) -> matplotlib.figure.Figure:
     """
     replication, grouping = study.require(Replication), study.grouping
     profiles = list(replication.profiles.groupby("subtype"))
-    columns = max(3, min(_PANELS_IN_ROW, len(profiles)))
-    rows = -(-len(profiles) // columns)
-    figure = new_figure(0.35 + rows * (0.55 + 6 / columns))
-    panels = figure.subplots(rows, columns, squeeze=False).ravel()
-    for axes in panels[len(profiles) :]:
-        axes.set_visible(False)
+    width = drawing_width()
+    columns = min(max(3, len(profiles)), int(width / 1.6))
+    side = (width - 0.4) / columns - 0.45
+    figure, panels = panel_grid(len(profiles), columns, side, left=0.65, gap=0.45, top=0.45)
     for axes, (_, points), row in zip(
         panels, profiles, replication.groups.to_dict("records"), strict=False
     ):
@@ -268,10 +268,11 @@ def replication_figure(study: Study) -> matplotlib.figure.Figure:
             rasterized=True,
         )
         figures = f"r = {row['concordance']:.2f}" if row["patients"] else "no patients"
-        axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
-        axes.set_title(f"{shortened(name, 16)}\n{figures}", fontsize=9)
+        axes.set(xlim=(-reach, reach), ylim=(-reach, reach), xlabel="The study (z)")
+        axes.set_title(f"{fitted(name, side + 0.2, 10.3)}\n{figures}", fontsize=9)
         axes.locator_params(nbins=3)
-    panels[0].set(xlabel="The study (z)", ylabel="This cohort (z)")
+    for axes in panels[::columns]:
+        axes.set_ylabel("This cohort (z)")
     return figure
 
 
@@ -302,16 +303,19 @@ def survival_in_both_figure(study: Study) -> matplotlib.figure.Figure:
         "The study": (agreement.study_survival, agreement.study_curves),
         "This cohort": (survival_summary(study), survival_curves(study)),
     }
-    figure = new_figure(3.3)
-    panels = figure.subplots(1, 2, sharey=True)
+    figure, panels = panel_grid(
+        2, 2, min(2.6, 0.4 * drawing_width()), left=0.75, gap=0.75, top=0.45
+    )
     for axes, (title, (summary, curves)) in zip(panels, sides.items(), strict=True):
-        unit, days = ("Years", YEAR) if summary.in_days else ("Time in the file's unit", 1)
+        unit, days = ("years", YEAR) if summary.in_days else ("the file's unit", 1)
         for group in curves["subtype"].unique():
             name, colour = shortened(study.grouping.name(group), 18), study.grouping.colour(group)
             curve = curves[curves["subtype"] == group]
             axes.step(curve["time"] / days, curve["survival"], colour, where="post", label=name)
-        axes.set_title(f"{title}: log-rank p = {p_value(summary.p)}")
-        axes.set(xlabel=f"{unit} ({summary.endpoint})", ylim=(0, 1.02), xlim=(0, None))
-    panels[0].yaxis.set_major_formatter(PercentFormatter(1))
-    panels[0].legend(loc="lower left")
+        axes.set_title(f"{title}\nLog-rank p = {p_value(summary.p)}")
+        axes.set(xlabel=f"Time ({unit})", ylabel=summary.endpoint.capitalize())
+        axes.set(ylim=(0, 1.02), xlim=(0, None))
+        axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    panels[0].legend(loc="best", fontsize=8)
     return figure

@@ -10,13 +10,15 @@ from ....study.outcomes.records import Prognosis
 from ....study.results import Study
 from ...blocks import Block, Fact, Figure, Heading, Section, Table
 from ...figures.survival import MOST_BANDS, forest_figure, survival_figure
-from ...survival_words import endpoint_name, survival_finding, term_name, time_unit
-from ...words import counted, listing, number, p_value
+from ...survival_words import endpoint_name, survival_finding, term_name, time_assumption, time_unit
+from ...words import counted, listing, number, p_value, ratio
 
 # With fewer events than this for each group, only a large difference can show.
 _FEW_EVENTS = 15
 # A card gives a median only where this many patients were still followed.
 _FEWEST_AT_RISK = 10
+_RATIOS = {"Hazard ratio": "hazard_ratio", "Lower 95% limit": "lower", "Upper 95% limit": "upper"}
+HAZARD_FORMATS = {**dict.fromkeys(_RATIOS, ratio), "p": p_value}
 
 
 def sections(study: Study) -> list[Section]:
@@ -45,7 +47,7 @@ def sections(study: Study) -> list[Section]:
         f"{endpoint.capitalize()} was estimated by the Kaplan-Meier method and compared by the "
         f"log-rank test, with the p-value taken from {test.permutations:,} permutations."
     ]
-    facts, trust = [], [_trust(study, test)]
+    facts, trust = [], [_trust(study, test), *time_assumption(study)]
     if survival := study.get(Survival):
         facts = _facts(study, survival)
         blocks += [_medians(study, survival), *_models(study, survival, test.events)]
@@ -82,13 +84,18 @@ def _trust(study: Study, test: LogRankTest) -> str:
     return trust
 
 
+def _duration(study: Study, time: float) -> str:
+    unit = time_unit(study)
+    return f"{time / unit.days:.1f} years" if unit.days > 1 else f"{number(time)} ({unit.label})"
+
+
 def _facts(study: Study, survival: Survival) -> list[Fact]:
-    unit, patients, facts = time_unit(study), followed(study.cohort, study.labels), []
+    patients, facts = followed(study.cohort, study.labels), []
     for row in survival.groups.to_dict("records"):
         times = patients["time"][patients[GROUPS] == row[GROUPS]]
         is_firm = (times >= row["median_time"]).sum() >= _FEWEST_AT_RISK
         parts = [
-            f"median {number(row['median_time'] / unit.days)} {unit.label}" if is_firm else "",
+            f"median {_duration(study, row['median_time'])}" if is_firm else "",
             "" if np.isnan(row["five_year"]) else f"{row['five_year']:.0%} at five years",
             counted(row["events"], "event"),
         ]
@@ -108,10 +115,10 @@ def _medians(study: Study, survival: Survival) -> Table:
         study.grouping.noun.capitalize(): study.grouping.named(table[GROUPS]),
         "Patients": table["patients"],
         "Events": table["events"],
-        f"Median, {unit.label}": table["median_time"] / unit.days,
+        f"Median ({unit.label})": table["median_time"] / unit.days,
         **shares,
     }
-    caption = f"{endpoint_name(study).capitalize()}. A dash: the curve ends before that point."
+    caption = f"Median and five-year {endpoint_name(study)}. A dash: the curve ends before that."
     formats = dict.fromkeys(shares, "{:.0%}".format)
     return Table("survival", caption, pd.DataFrame(rows), formats=formats)
 
@@ -132,18 +139,13 @@ def _models(study: Study, survival: Survival, events: int) -> list[Block]:
     return [
         Heading("Hazard ratios"),
         Figure("forest", "Hazard ratios with 95% intervals.", partial(forest_figure, study)),
-        Table("hazard_ratios", caption, pd.DataFrame(rows), formats={"p": p_value}),
+        Table("hazard_ratios", caption, pd.DataFrame(rows), formats=HAZARD_FORMATS),
     ]
 
 
 def hazard_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
     """The ratio, interval and p of each term of a Cox model, under a table's headings."""
-    return {
-        "Hazard ratio": table["hazard_ratio"],
-        "Lower 95% limit": table["lower"],
-        "Upper 95% limit": table["upper"],
-        "p": table["p"],
-    }
+    return {title: table[column] for title, column in (_RATIOS | {"p": "p"}).items()}
 
 
 def _proportionality(study: Study, survival: Survival) -> list[Block]:
@@ -163,7 +165,7 @@ def _proportionality(study: Study, survival: Survival) -> list[Block]:
         return [sentence]
     rows = {
         noun.capitalize(): study.grouping.named(table[GROUPS]),
-        f"Mean, {unit.label}": table["mean"] / unit.days,
+        f"Mean ({unit.label})": table["mean"] / unit.days,
         "Lower 95% limit": table["lower"] / unit.days,
         "Upper 95% limit": table["upper"] / unit.days,
         "Difference": table["difference"] / unit.days,
@@ -171,7 +173,7 @@ def _proportionality(study: Study, survival: Survival) -> list[Block]:
     }
     caption = (
         "Restricted means: the mean time without an event during the first "
-        f"{number(table['horizon'].iloc[0] / unit.days)} {unit.label}."
+        f"{_duration(study, table['horizon'].iloc[0])}."
     )
     return [
         Heading("Restricted mean survival"),

@@ -62,8 +62,8 @@ def sections(study: Study) -> list[Section]:
         ),
         Table(
             "associations",
-            "The effect size runs from 0 (unrelated) to 1; few patients or many values inflate it. "
-            "A p-value by permutation cannot fall below 1e-4.",
+            f"Each clinical column against the {noun}s. The effect size runs from 0 (unrelated) to "
+            "1; few patients or many values inflate it. A permuted p stops at 1e-4.",
             pd.DataFrame(rows),
             formats={"p": p_value, "FDR": p_value},
         ),
@@ -99,7 +99,7 @@ def _mark(values: pd.Series, is_member: pd.Series) -> tuple[float, str] | None:
     if is_continuous(values):
         median = inside.median()
         shift = (outside.dropna() < median).mean() + (outside.dropna() == median).mean() / 2 - 0.5
-        text = f"{'high' if shift > 0 else 'low'} {name} (median {number(median)})"
+        text = f"{'higher' if shift > 0 else 'lower'} {name} (median {number(median)})"
         return (abs(shift), text) if abs(shift) >= _SHIFT else None
     shares, others = (as_levels(part).value_counts(normalize=True) for part in (inside, outside))
     excess = shares.sub(others, fill_value=0)[shares.index[shares >= _COMMON]]
@@ -109,5 +109,5 @@ def _mark(values: pd.Series, is_member: pd.Series) -> tuple[float, str] | None:
     if name.casefold() not in level.casefold().split():
         # "Negative" or "2" needs its column first; "Basal" speaks for itself.
         is_bare = level.casefold() in PLAIN_LEVELS or len(level) < 4
-        level = f"{name} {level}" if is_bare else f"{level} ({name})"
+        level = f"{name}{' =' * level.isdigit()} {level}" if is_bare else f"{level} ({name})"
     return excess.max(), f"{shares[excess.idxmax()]:.0%} {level}"

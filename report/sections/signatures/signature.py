@@ -15,8 +15,10 @@ from ....study.results import Study
 from ....study.signatures.records import Signature, SignatureSearch
 from ...blocks import Block, Figure, Heading, Section, Table
 from ...drawing.dendrogram import clusters_at, draw_dendrogram, pruned
-from ...drawing.heatmap import colour_bar, heatmap
-from ...drawing.style import INK, new_figure, styled
+from ...drawing.heatmap import z_score_grid
+from ...drawing.layout import add_panel
+from ...drawing.style import INK, drawing_width, new_figure, styled
+from ...drawing.tracks import clinical_tracks
 from ...words import listing
 from .signature_words import findings, grouping_method, search_methods, short_names, steadiness
 
@@ -84,7 +86,8 @@ def _cluster_table(search: SignatureSearch) -> list[Block]:
         "patients, plus the share of its pairs that lie within 50 kb on the genome. A cluster "
         f"under {search.min_size} members cannot win, and comes last."
     )
-    return [Table("clusters", caption, pd.DataFrame(rows), shown=max(15, search.cluster or 0))]
+    shown = max(15, search.cluster or 0)
+    return [Table("clusters", caption, pd.DataFrame(rows), molecules=["Members"], shown=shown)]
 
 
 def _sensitivity_table(search: SignatureSearch) -> Table:
@@ -107,7 +110,7 @@ def _sensitivity_table(search: SignatureSearch) -> Table:
         )
     else:
         del rows["Overlap"], rows["Best overlap"]
-    return Table("cluster_sensitivity", caption, pd.DataFrame(rows))
+    return Table("cluster_sensitivity", caption, pd.DataFrame(rows), molecules=["Winner"])
 
 
 def _patients(study: Study, signature: Signature) -> Section:
@@ -115,8 +118,8 @@ def _patients(study: Study, signature: Signature) -> Section:
         " ".join(findings(study)),
         Figure(
             "signature",
-            "The signature's miRNAs in every patient. The trees are SPC's: branches part at the "
-            f"temperature T. The coloured strip gives each patient's {study.grouping.noun}.",
+            "The signature's miRNAs, with a column for each patient. The trees are those of "
+            "super-paramagnetic clustering: their branches part at the temperature on the axis.",
             partial(signature_figure, study),
             patient_level=True,
         ),
@@ -150,8 +153,13 @@ def temperature_figure(study: Study) -> matplotlib.figure.Figure:
     search = study.require(SignatureSearch)
     parting, step = search.mirna_tree["parting"].to_numpy(), TEMPERATURES[1]
     clusters = [clusters_at(parting, temperature) for temperature in TEMPERATURES]
-    figure = new_figure(6.2)
-    bands, sizes = figure.subplots(2, 1, sharex=True, height_ratios=(2.6, 1))
+    figure, across = new_figure(5.9), drawing_width() - 0.9
+    bands, sizes = (
+        add_panel(figure, 0.7, 0.35, across, 3.3),
+        add_panel(figure, 0.7, 4.1, across, 1.3),
+    )
+    bands.sharex(sizes)
+    bands.tick_params(labelbottom=False)
     _draw_bands(bands, search, clusters)
     largest = np.array(
         [np.sort(np.r_[counts, 0, 0, 0])[:-5:-1] for _, counts in clusters], dtype=float
@@ -166,7 +174,7 @@ def temperature_figure(study: Study) -> matplotlib.figure.Figure:
     sizes.set_xlim(-step / 2, min(TEMPERATURES[-1], parting.max() + step) + step / 2)
     sizes.yaxis.set_major_formatter("{x:g}")
     sizes.minorticks_off()
-    sizes.legend(ncols=4, loc="lower right", bbox_to_anchor=(1, 0.97))
+    sizes.legend(ncols=4, loc="lower right", bbox_to_anchor=(1, 0.97), fontsize=8, columnspacing=1)
     return figure
 
 
@@ -203,7 +211,14 @@ def _draw_bands(
     axes.spines["left"].set_visible(False)
     key = {"The signature": _CHOSEN, "Stable": _STABLE, "Not stable": _UNSTABLE}
     handles = [Patch(color=tint, label=name) for name, tint in key.items() if tint in colours]
-    axes.legend(handles=handles, ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
+    axes.legend(
+        handles=handles,
+        ncols=3,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        fontsize=8,
+        handlelength=1,
+    )
 
 
 @styled
@@ -230,26 +245,17 @@ def signature_figure(study: Study) -> matplotlib.figure.Figure:
     kept = np.flatnonzero(leaves.isin(signature.members))
     values = study.cohort.views[str(study.cohort.view_of("miRNA"))].values
     values = values.loc[patients["sample"], leaves.iloc[kept]]
-    labels = study.grouping.labels.loc[values.index]
+    labels = study.grouping.labels.loc[values.index].to_numpy()
 
-    height = float(np.clip(0.16 * len(kept), 2.2, 7))
-    figure = new_figure(height + 2.0)
-    grid = figure.add_gridspec(2, 2, width_ratios=(1, 7), height_ratios=(1.3, height))
-    cells, above = figure.add_subplot(grid[1, 1]), figure.add_subplot(grid[0, 1])
-    heatmap(cells, values, labels, study.grouping, named=False)
-    cells.yaxis.tick_right()
-    cells.set_xlabel(f"{len(values):,} patients")
-    colour_bar(figure, cells)
+    tracks, tree = clinical_tracks(study, values.index), 0.1 * drawing_width() if search else 0
+    grid = z_score_grid(
+        study.grouping, values, labels, tracks, least=2.2, margins=(tree + 0.1, 1.2)
+    )
+    figure = grid.sheet.figure
+    above = add_panel(figure, grid.left, 0.1, grid.right - grid.left, 1.05)
     draw_dendrogram(above, patients["parting"].to_numpy(), upright=True)
-    above.set_ylabel("T")
+    above.set_ylabel("Temperature", size=7)
     if search:
-        beside = figure.add_subplot(grid[1, 0], xlabel="T")
-        draw_dendrogram(
-            beside, pruned(search.mirna_tree["parting"].to_numpy(), kept), upright=False
-        )
-    key = [
-        Patch(color=study.grouping.colour(group), label=study.grouping.name(group))
-        for group in study.grouping.numbers
-    ]
-    figure.legend(handles=key, loc="outside upper center", ncols=min(len(key), 6))
+        parting = pruned(search.mirna_tree["parting"].to_numpy(), kept)
+        draw_dendrogram(add_panel(figure, 0.15, grid.top, tree, grid.tall), parting, upright=False)
     return figure

@@ -8,8 +8,8 @@ from ....study.signatures.records import Signature, SignatureCox
 from ....study.signatures.stepwise import ALL_PATIENTS
 from ...blocks import Block, Section, Table
 from ...survival_words import endpoint_name
-from ...words import listing, number, p_value
-from ..outcomes.survival import hazard_columns
+from ...words import listing, p_value, ratio
+from ..outcomes.survival import HAZARD_FORMATS, hazard_columns
 
 _OPTIMISTIC = (
     "P-values and intervals after stepwise selection are optimistic: the same patients chose the "
@@ -42,7 +42,7 @@ def sections(study: Study) -> list[Section]:
         caption = (
             f"The final models. A ratio above 1 means that risk rises with each {_unit(study)}."
         )
-        blocks.append(Table("signature_cox", caption, pd.DataFrame(rows), formats={"p": p_value}))
+        blocks.append(Table("signature_cox", caption, pd.DataFrame(rows), formats=HAZARD_FORMATS))
     if len(strata) > 1:
         rows = {
             "Stratum": strata["stratum"],
@@ -71,7 +71,7 @@ def _unit(study: Study) -> str:
 def _finding(study: Study) -> str:
     terms = study.require(SignatureCox).terms
     kept = [
-        f"{row['term']} (hazard ratio {number(row['hazard_ratio'])} for each {_unit(study)}, "
+        f"{row['term']} (hazard ratio {ratio(row['hazard_ratio'])} for each {_unit(study)}, "
         f"p = {p_value(row['p'])})"
         for row in terms[terms["stratum"] == ALL_PATIENTS].to_dict("records")
     ]

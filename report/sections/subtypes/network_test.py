@@ -9,7 +9,9 @@ import pandas as pd
 from ....study.results import Study
 from ....study.subtypes.checks import NetworkTest
 from ...blocks import Figure, Section, Table
-from ...drawing.style import INK, MUTED, new_figure, styled
+from ...drawing.layout import label_rows, panel_grid
+from ...drawing.style import INK, MUTED, drawing_width, styled
+from ...words import p_value
 
 _NAMES = {"real": "Real network", "shuffled": "Hubs moved", "rewired": "Rewired, hubs kept"}
 
@@ -51,9 +53,10 @@ def sections(study: Study) -> list[Section]:
         ),
         Table(
             "network_test",
-            "Agreement is the adjusted Rand index with the real network's subtypes; the log-rank p "
-            "is by chi-square.",
+            "The real network against the random ones. Agreement is the adjusted Rand index with "
+            "the real network's subtypes; the log-rank p is by chi-square.",
             rows,
+            formats={"Median log-rank p": p_value},
         ),
     ]
     method = (
@@ -84,19 +87,21 @@ def network_test_figure(study: Study) -> matplotlib.figure.Figure:
     table = study.require(NetworkTest).runs
     measures = {"Mean silhouette width": table["silhouette"]}
     if table["logrank_p"].notna().any():
-        measures["Survival, -log10 log-rank p"] = -table["logrank_p"].clip(1e-300).map(np.log10)
+        measures["Log-rank p (\N{MINUS SIGN}log10)"] = (
+            -table["logrank_p"].clip(1e-300).map(np.log10)
+        )
     kinds = [kind for kind in table["network"].unique() if kind != "real"]
-    figure = new_figure(1.2 + 0.5 * len(kinds))
-    [panels] = figure.subplots(1, len(measures), sharey=True, squeeze=False)
+    figure, panels = panel_grid(
+        len(measures), len(measures), 0.4 + 0.5 * len(kinds), left=1.4, gap=0.3
+    )
+    label_rows(panels[0], [_NAMES[kind] for kind in kinds])
     for axes, (label, values) in zip(panels, measures.items(), strict=True):
         for row, kind in enumerate(kinds):
             dots = values[table["network"] == kind]
             axes.scatter(dots, row + np.linspace(-0.2, 0.2, len(dots)), 16, MUTED, alpha=0.7, lw=0)
         axes.axvline(values.iloc[0], color=INK, linewidth=1.5)
-        axes.text(values.iloc[0], -0.55, "real", ha="center", va="bottom", fontweight="bold")
-        axes.set(xlabel=label, ylim=(len(kinds) - 0.5, -0.5))
-        axes.set_yticks(range(len(kinds)), [_NAMES[kind] for kind in kinds])
-        axes.tick_params(axis="y", length=0)
+        axes.text(values.iloc[0], -0.65, "real", ha="center", va="bottom", fontweight="bold")
+        axes.set(xlabel=label, yticks=[], ylim=(len(kinds) - 0.4, -0.6))
         axes.margins(x=0.08)
-        axes.locator_params(axis="x", nbins=5)
+        axes.locator_params(axis="x", nbins=int(drawing_width() / 1.7))
     return figure

@@ -14,8 +14,9 @@ from ....study.molecules.features import MIN_GROUP
 from ....study.results import Study
 from ....study.subtypes.subtyping import Subtyping
 from ...blocks import Figure, Section, Table
-from ...drawing.heatmap import colour_bar, group_strip
-from ...drawing.style import INK, new_figure, styled
+from ...drawing.heatmap import cell_grid
+from ...drawing.layout import add_panel
+from ...drawing.style import INK, drawing_width, styled
 from ...words import listing
 
 # A larger cohort's similarity is drawn for an even sample of its patients.
@@ -45,8 +46,8 @@ def sections(study: Study) -> list[Section]:
         if subtyping.k_chosen_by == "eigengap":
             findings[0] += f" No number was asked for, so the eigengap chose {study.k}."
     blocks = [
-        f"A patient's silhouette width runs from -1 to 1. It is positive for a core patient, who "
-        f"is more similar to their own {noun} than to any other.",
+        f"A patient's silhouette width runs from \N{MINUS SIGN}1 to 1. It is positive for a core "
+        f"patient, who is more similar to their own {noun} than to any other.",
         Table("subtypes", f"The {noun}s; subtypes.tsv has a row for each patient.", rows),
         Figure(
             "silhouettes",
@@ -93,28 +94,24 @@ def silhouette_figure(study: Study) -> matplotlib.figure.Figure:
     np.fill_diagonal(shown, np.nan)
     low, high = np.nanquantile(shown, [0.01, 0.98])
 
-    figure = new_figure(5.0)
-    left, right = figure.subplots(1, 2, width_ratios=(2.1, 1), sharey=True)
-    cells = np.nan_to_num(shown, nan=high)
-    left.imshow(
-        cells, cmap=_GREYS, norm=PowerNorm(0.5, low, high), aspect="auto", interpolation="none"
-    )
-    left.set(xticks=[], yticks=[], xlabel="Patients", ylabel="Patients")
-    left.spines[:].set_visible(False)
-    group_strip(left, labels, grouping)
-    colour_bar(figure, left, "Similarity").set_ticks([low, high], labels=["low", "high"])
+    cells = _GREYS(PowerNorm(0.5, low, high)(np.nan_to_num(shown, nan=high)), bytes=True)
+    side = 0.58 * drawing_width() - 0.6
+    grid = cell_grid(grouping, cells, labels, [], side, (0, 0, 0.42 * drawing_width()), below=0.4)
+    grid.draw_scale(_GREYS, "Similarity", {0.04: "low", 0.96: "high"})
+    grid.sheet.write(grid.left - 0.12, grid.top + side / 2, "Patients", "center", 9, rotation=90)
+    figure, start = grid.sheet.figure, grid.right + 0.8
+    right = add_panel(figure, start, grid.top, drawing_width() - start - 0.2, side)
     for subtype in np.unique(labels):
         rows = np.flatnonzero(labels == subtype)
-        edges = np.r_[rows, rows[-1] + 1] - 0.5
-        right.stairs(
-            widths[order][rows],
-            edges,
-            orientation="horizontal",
-            fill=True,
+        right.fill_betweenx(
+            np.r_[rows, rows[-1] + 1] - 0.5,
+            widths[order][np.r_[rows, rows[-1]]],
+            step="post",
             color=grouping.colour(subtype),
+            linewidth=0,
         )
     right.axvline(widths.mean(), color=INK, linestyle="--", linewidth=0.8)
-    right.set(xlabel="Silhouette width", xlim=(min(0, widths.min()) - 0.02, 1))
+    right.set(xlabel="Silhouette width", yticks=[], xlim=(min(0, widths.min()) - 0.02, 1))
     right.set_ylim(len(order) - 0.5, -0.5)
     right.spines["left"].set_visible(False)
     return figure

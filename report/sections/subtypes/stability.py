@@ -11,7 +11,9 @@ from ....study.results import Study
 from ....study.subtypes.checks import DOUBTFUL, STABLE, ChoiceOfK, Stability, Structure
 from ....study.subtypes.subtyping import Subtyping
 from ...blocks import Block, Fact, Figure, Section, Table, joined
-from ...drawing.style import INK, MUTED, new_figure, styled
+from ...drawing.heatmap import column_names
+from ...drawing.layout import panel_grid
+from ...drawing.style import INK, MUTED, drawing_width, styled
 from ...words import listing
 
 _CONFIDENT = 0.8
@@ -79,8 +81,8 @@ def _resampling(study: Study) -> Section:
         sentence,
         Table(
             "stability",
-            "A subtype's stability is its mean overlap (Jaccard index) with the most similar group "
-            f"of each rerun: stable from {STABLE}, dissolving under {DOUBTFUL}.",
+            "Each subtype's stability: its mean overlap (Jaccard index) with the most similar "
+            f"group of each rerun. It is stable from {STABLE}, and dissolves under {DOUBTFUL}.",
             rows,
         ),
         Figure(
@@ -147,27 +149,20 @@ def confidence_figure(study: Study) -> matplotlib.figure.Figure:
     --------
     >>> confidence_figure(study).savefig("confidence.svg")
     """
-    stability = study.require(Stability)
-    by_subtype = stability.confidence.groupby(study.labels)
-    figure = new_figure(2.3)
-    axes, start = figure.subplots(), 0
-    gap = len(study.labels) / 60
-    for subtype, confidence in by_subtype:
-        number, edges = int(str(subtype)), start + np.arange(len(confidence) + 1)
-        colour = study.grouping.colour(number)
-        heights = np.sort(confidence)[::-1]
-        axes.stairs(np.ones(len(heights)), edges, fill=True, color=colour, alpha=0.15)
-        axes.stairs(heights, edges, fill=True, color=colour)
-        axes.text(
-            edges.mean(),
-            1.03,
-            f"{number} (dissolves)" if number in stability.dissolving else str(number),
-            ha="center",
-            fontweight="bold",
-        )
-        start = edges[-1] + gap
-    axes.set(xticks=[], xlim=(-gap, start - gap), ylim=(0, 1.12), ylabel="Confidence")
-    axes.set_xlabel("Patients, by subtype")
+    confidence, grouping = study.require(Stability).confidence.to_numpy(), study.grouping
+    figure, [axes] = panel_grid(1, 1, 1.6, left=0.75)
+    gap, sizes = len(study.labels) / 60, np.array(grouping.sizes)
+    starts = np.cumsum([0, *(sizes + gap)])
+    inches = (sizes + gap) / starts[-1] * (drawing_width() - 0.95)
+    names = column_names(grouping, grouping.numbers, inches)
+    for number, name, start, size in zip(grouping.numbers, names, starts, sizes, strict=False):
+        heights, counts = np.unique(confidence[study.labels == number], return_counts=True)
+        edges, colour = start + np.cumsum([0, *counts[::-1]]), grouping.colour(number)
+        axes.stairs([1], edges[[0, -1]], fill=True, color=colour, alpha=0.15)
+        axes.stairs(heights[::-1], edges, fill=True, color=colour)
+        axes.text(start + size / 2, 1.04, name, ha="center", size=8)
+    axes.set(xticks=[], xlim=(-gap, starts[-1] - gap), ylim=(0, 1), ylabel="Confidence")
+    axes.set(xlabel="Patients, by subtype", yticks=[0, 0.5, 1])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
@@ -190,12 +185,13 @@ def choice_of_k_figure(study: Study) -> matplotlib.figure.Figure:
     >>> choice_of_k_figure(study).savefig("choice_of_k.svg")
     """
     table = study.require(ChoiceOfK).criteria.set_index("k")
-    figure = new_figure(2.4)
     names = [name for name in _CRITERIA if name in table]
-    for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):
+    figure, panels = panel_grid(len(names), len(names), 1.6, left=0.55, gap=0.5)
+    for axes, name in zip(panels, names, strict=True):
         axes.axvline(study.k, color=MUTED, alpha=0.2, linewidth=14)
         axes.plot(table.index, table[name], "o-", color=INK, markersize=4, linewidth=1)
         axes.set(title=name.capitalize(), xlabel="Subtypes", xticks=table.index)
         axes.set_ylim(min(0, table[name].min()), None if name == "eigengap" else 1.05)
         axes.margins(x=0.1)
+        axes.locator_params(axis="y", nbins=3, steps=[1, 2, 5, 10])
     return figure

@@ -11,8 +11,9 @@ from ....study.molecules.ranking import Ranking
 from ....study.results import Study
 from ....study.subtypes.subtyping import Subtyping
 from ...blocks import Block, Figure, Section, Table
-from ...drawing.style import INK, new_figure, styled
-from ...words import listing, shortened
+from ...drawing.layout import fitted, label_rows, panel_grid, widest
+from ...drawing.style import INK, drawing_width, styled
+from ...words import listing
 
 _TOP = 15
 _FEW_CONNECTED = 0.25
@@ -22,11 +23,16 @@ def sections(study: Study) -> list[Section]:
     subtyping, ranking = study.get(Subtyping), study.get(Ranking)
     if not subtyping or not ranking:
         return []
-    weights, views = _named_weights(study), study.cohort.views
+    weights, views = subtyping.weights, study.cohort.views
     origin = ranking.ranking.file if ranking.ranking else "the network"
     known = listing(
         f"{ranking.known.get(str(view), 0):,} of the {count:,} {views[str(view)].assay.noun}"
-        for view, count in weights.groupby("view", sort=False).size().items()
+        for view, count in weights["view"]
+        .value_counts()
+        .reindex(study.cohort.clustered_views)
+        .dropna()
+        .astype(int)
+        .items()
     )
     text, trust = f"Of what passed the filter, {origin} knows {known}.", []
     if ranking.connected is not None:
@@ -107,18 +113,15 @@ def weights_figure(study: Study) -> matplotlib.figure.Figure:
     views = list(_uneven(_named_weights(study)).groupby("view", sort=False))
     if not views:
         raise InputError("This method gives every feature the same weight.")
-    columns = min(2, len(views))
-    rows = -(-len(views) // columns)
-    figure = new_figure(3.4 * rows)
-    for position, (view, features) in enumerate(views, 1):
-        top = features.head(_TOP)
-        axes = figure.add_subplot(rows, columns, position)
+    tops = [features.head(_TOP) for _, features in views]
+    names = [[fitted(str(n).removeprefix("hsa-"), 1.1, 8) for n in top["name"]] for top in tops]
+    left = max(widest(part, 8) for part in names) + 0.15
+    figure, panels = panel_grid(len(views), min(2, len(views)), 2.5, left=left, gap=left + 0.15)
+    for axes, (view, _), top, labels in zip(panels, views, tops, names, strict=True):
         shades = [INK if kind in ("TF", "miRNA") else "#B8C2CC" for kind in top["kind"]]
-        axes.barh(range(len(top)), top["weight"], 0.7, color=shades)
-        axes.set_yticks(range(len(top)), [shortened(name) for name in top["name"]])
-        axes.set(ylim=(len(top) - 0.4, -0.6), xlabel="Share of the weight")
+        axes.hlines(range(len(top)), 0, 100 * top["weight"], shades, linewidth=8.5)
+        label_rows(axes, labels, 8)
+        axes.set(xlim=(0, None), xlabel="Share of the weight (%)")
         axes.set_title(study.cohort.views[str(view)].assay.title)
-        axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
-        axes.locator_params(axis="x", nbins=5)
-        axes.tick_params(axis="y", length=0)
+        axes.locator_params(axis="x", nbins=int(drawing_width() / 1.6))
     return figure
