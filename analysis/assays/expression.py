@@ -51,8 +51,10 @@ class Expression(Assay):
         platform: str | None = None,
         filter: bool = True,
     ) -> Preparation:
-        scale = self.checked_scale(scale or self.detect_scale(values))
-        return plan_preparation(values, self.cut_offs, scale, platform=platform, filter=filter)
+        stated, scale = bool(scale), self.checked_scale(scale or self.detect_scale(values))
+        return plan_preparation(
+            values, self.cut_offs, scale, stated=stated, platform=platform, filter=filter
+        )
 
     def treatment(self, preparation: Preparation) -> str:
         text = super().treatment(preparation)

@@ -36,12 +36,17 @@ def counts_behind(sample: Floats) -> tuple[float, float, float] | None:
 
 def log_scale(values: Floats, sample: Floats) -> str:
     """The key in `BASES` that the values show; base 2 where nothing speaks for another."""
+    return proven_scale(values) or _by_range(values, sample)
+
+
+def proven_scale(values: Floats) -> str | None:
+    """The one key in `BASES` whose antilogarithms have a pattern that chance would not give."""
     rows = values[:: len(values) // 6 + 1]
     for evidence in (_sum_to_a_million, _are_rounded, _rise_in_reads, _rest_on_a_power_of_ten):
         scales = [scale for scale, base in BASES.items() if evidence(rows, base)]
         if len(scales) == 1:
             return scales[0]
-    return _by_range(values, sample)
+    return None
 
 
 def _sum_to_a_million(rows: Floats, base: float) -> bool:
@@ -67,7 +72,7 @@ def _rise_in_reads(rows: Floats, base: float) -> bool:
     hits = []
     for row in rows:
         levels, counts = np.unique(row[row > 0], return_counts=True)
-        if not len(levels) or counts.max() < 5:
+        if not len(levels) or counts.max() < 5 or np.nanmin(row) != 0:
             return False
         reads = np.log((base ** levels[counts.argmax()] - 1) * np.arange(2, 5) + 1) / np.log(base)
         hits += [np.abs(levels[counts > 2] - level).min() < 1e-3 for level in reads]

@@ -12,13 +12,17 @@ from numpy.typing import NDArray
 from ..arrays import Floats
 from ..errors import AnalysisError
 from .composition import differ_in_level
-from .logarithms import BASES
+from .logarithms import BASES, proven_scale
 from .scales import LARGEST_LOG, is_centred, is_skewed, lowest_finite, sample_of, shows_former_zeros
 
 PLATFORMS = ("sequencing", "microarray")
 # By platform, the share of features with the lowest mean to drop and the lowest deviation to keep.
 CutOffs = Mapping[str, tuple[float, float]]
 _LAST_CYCLE = 40
+# In real cohorts the highest log2 value lies above this, and the highest natural log below.
+_LOWEST_TOP = {"sequencing": 15.0, "microarray": 13.2}
+# A tenth of the features have a larger standard deviation, in log2, in a usual cohort.
+_USUAL_SPREAD = 1.25
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,15 @@ class Preparation:
 
 
 def plan_preparation(
-    values: Floats, cut_offs: CutOffs, scale: str, *, platform: str | None, filter: bool
+    values: Floats,
+    cut_offs: CutOffs,
+    scale: str,
+    *,
+    stated: bool,
+    platform: str | None,
+    filter: bool,
 ) -> Preparation:
-    """The preparation for expression on this scale."""
+    """The preparation for expression on this scale, which is `stated` or else was recognised."""
     if platform not in (None, *PLATFORMS):
         raise AnalysisError(f"`platform=` must be {' or '.join(PLATFORMS)}; got {platform!r}.")
     sample, plan = sample_of(values), Preparation(scale, "sequencing", filter)
@@ -73,7 +83,24 @@ def plan_preparation(
         return plan
     low_mean_share, min_sd = cut_offs[plan.platform]
     centred = scale != "ct" and is_centred(logs)
+    if scale in BASES and not stated and (centred or not proven_scale(values)):
+        top = np.fmax.reduce(values, axis=None) * np.log2(BASES[scale])
+        unit = _spread(logs) / _USUAL_SPREAD if centred else _unit(top, _LOWEST_TOP[plan.platform])
+        min_sd = float(f"{min_sd * unit:.5g}")
     return replace(plan, low_mean_share=0.0 if centred else low_mean_share, min_sd=min_sd)
+
+
+def _spread(logs: Floats) -> float:
+    return float(np.quantile(np.nanstd(logs, axis=0), 0.9))
+
+
+def _unit(top: float, lowest_top: float) -> float:
+    """The factor on a cut-off that keeps the same features whether logs are natural or to base 2.
+
+    It is 1 for values that reach `lowest_top`, and ln 2 for each factor of ln 2 that they lack.
+    """
+    steps = np.ceil(np.log(max(top, 1) / lowest_top) / np.log(np.log(2)))
+    return float(np.log(2) ** max(steps, 0))
 
 
 def _with_linear_steps(

@@ -78,7 +78,12 @@ def detect_scale(values: Floats, *, of_rna: bool = True) -> str:
 
 def runs_backwards(values: Floats, abundant: NDArray[np.bool_]) -> bool:
     """Whether transcripts that abound in any tissue have the lowest values, as in delta Ct."""
-    if abundant.sum() < 3 or beyond_logs(values):
+    if not abundant.any() or beyond_logs(values):
+        return False
+    # The one reference of a delta Ct is zero throughout, and hardly anything else is.
+    if not values[:, abundant].any(axis=0).all() and np.mean(values == 0, axis=0).sum() < 2:
+        return bool(np.mean(values > 0) > 3 * np.mean(values < 0))
+    if abundant.sum() < 3:
         return False
     low, middle, high = _quartiles(values[:: len(values) // 50 + 1])
     # The levels of ratios and z-scores say nothing of abundance.

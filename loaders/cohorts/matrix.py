@@ -58,6 +58,7 @@ class Matrix:
     aliases : a second name for features: the symbol of an Ensembl id, or the genes of a probe.
     of_probes : whether the features are probes, to be named by their aliases.
     titles : another name for each sample, by which it may be known in other files.
+    caption : the file's name, its titles and the header's first cell.
     annotations : the file's own table of its samples, such as AnnData's `obs`.
     """
 
@@ -73,6 +74,7 @@ class Matrix:
     aliases: dict[str, str] = field(default_factory=dict)
     of_probes: bool = False
     titles: list[str] | None = None
+    caption: str = ""
     annotations: pd.DataFrame | None = None
 
 

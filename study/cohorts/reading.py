@@ -28,7 +28,7 @@ from ...loaders.text.files import checksum
 from ..cohort import Cohort, View
 from .further import read_further, with_further
 from .references import prepare_alike, require_same_scale, with_normals
-from .views import extract, prepare_view, unlogged
+from .views import extract, prepare_view, require_direction, unlogged
 
 log = logging.getLogger(__name__)
 
@@ -162,12 +162,14 @@ def read_cohort(
         matrix, notes = matrices.pop(name), audit.of(name)
         if name not in scales:
             matrix = unlogged(matrix, notes)
-        source, symbols = matrix.source, matrix.aliases
+        source, symbols, caption = matrix.source, matrix.aliases, matrix.caption
         stated = scales.get(name, matrix.scale), platforms.get(name, matrix.platform)
         raw = extract(matrix, tumours[name], notes)
         references = [extract(matrix, inside[name], Audit())] if inside[name] else []
         del matrix  # The file's copy is freed before the analysis makes its own.
         view = prepare_view(source, raw, assay_for(name), notes, *stated, filter=filter)
+        if name not in scales:
+            require_direction(source, caption, view)
         if name in normals:
             source, raw = _read_normals(reader, name, normals[name], view, audit)
             require_same_scale(source, raw, view, "Put both on one scale")

@@ -14,6 +14,7 @@ from ...analysis.arrays import Floats
 from ...analysis.assays.expression import Expression
 from ...analysis.errors import AnalysisError
 from ...analysis.omics.composition import level
+from ...analysis.omics.logarithms import BASES
 from ...analysis.omics.preparation import lowered_cut_off
 from ...analysis.omics.scales import logged_counts, runs_backwards
 from ...analysis.threads import thread_runner
@@ -32,6 +33,9 @@ _ABUNDANT = re.compile(
     r"(ACTB|GAPDH|B2M|RPLP0|RPL13A|PPIA|EEF1A1|UBC|18S|U6|RNU(6B?|44|48))(\||$)"
     r"|(hsa-)?(mi[Rr]-(21|16|24|26a)|let-7[ab])(-\d)?(-5p)?$"
 )
+# With a minus before it, a delta Ct rises with abundance, as a logarithm does.
+_DELTA_CT = re.compile(r"(?i)(?<![a-z])(d|delta|\u0394|\u2206){1,2}[ _.-]?c[tq](?![a-z])")
+_NEGATED = re.compile(r"(?i)((?<![a-z0-9])[-\u2212\u2013]|40 ?-|neg[a-z]*|minus)[ _.(]*$")
 
 
 def unlogged(matrix: Matrix, audit: Audit) -> Matrix:
@@ -128,7 +132,7 @@ def prepare_view(
     reasons = assay.filter(values, preparation, empty=int(empty.sum()))
     if (min_sd := lowered_cut_off(values, preparation, reasons)) != preparation.min_sd:
         log.info(
-            "%s: few features have a standard deviation of %s, so that cut-off is lowered to %.2g.",
+            "%s: few features have a standard deviation of %.2g, so the cut-off is now %.2g.",
             *(name, preparation.min_sd, min_sd),
         )
         preparation = replace(preparation, min_sd=min_sd)
@@ -150,6 +154,16 @@ def prepare_view(
         ),
     )
     return View(as_frame(values, patients, features), keep, preparation, assay, counts=counts)
+
+
+def require_direction(source: str, caption: str, view: View) -> None:
+    """Refuse what a file calls delta Ct, if its values do not show that a higher one means less."""
+    named = _DELTA_CT.search(caption)
+    if named and view.preparation.scale in BASES and not _NEGATED.search(caption[: named.start()]):
+        raise InputError(
+            f"{source} speaks of {named[0]}, but its values do not show which way they run. Give "
+            '`scale="ct"` if a higher value means less RNA, or `scale="log"` if it means more.'
+        )
 
 
 def abundant_everywhere(features: pd.Index) -> np.ndarray:

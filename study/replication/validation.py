@@ -22,6 +22,7 @@ from ...loaders.cohorts.audit import some
 from ...loaders.errors import InputError
 from ..clinical.columns import clinical_column
 from ..cohort import Cohort, View
+from ..demo.simulation import Simulation
 from ..graph.loading import resolver
 from ..grouping import Grouping
 from ..groups.characterization import characterize
@@ -141,7 +142,7 @@ def _assigned(study: Study, cohort: Cohort, store: Store | None, seed: int) -> S
         confidence=None if is_cut else pd.Series(classifier.confidence(scores), cohort.patients),
         score=pd.Series(scores[:, 0].astype(float), cohort.patients) if is_cut else None,
     )
-    return Study.of(cohort, grouping, replication)
+    return Study.of(cohort, grouping, replication, *filter(None, [study.get(Simulation)]))
 
 
 def _versus(study: Study, grouping: Grouping) -> int | None:

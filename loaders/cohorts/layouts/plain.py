@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import pandas as pd
 
@@ -109,7 +109,8 @@ def read_plain(table: Table, audit: Audit, quantities: Sequence[str] = ()) -> Ma
             f"{table.path} is not UTF-8 text (see {garbled[0]}). Save it as CSV UTF-8 or as xlsx."
         )
     matrix = Matrix(str(table.path), values.T, samples, names, scale=scale, aliases=aliases)
-    return replace(matrix, descriptions=descriptions)
+    caption = " | ".join([table.path.name, *chain(*table.above), header[0]])
+    return replace(matrix, descriptions=descriptions, caption=caption)
 
 
 def _has_normalised_twin(table: Table) -> list[bool]:

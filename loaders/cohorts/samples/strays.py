@@ -73,8 +73,10 @@ def _means_of_groups(values: NDArray[np.float64]) -> dict[int, str]:
     for row in np.flatnonzero(weights.diagonal() > 0.01).tolist():
         parts = -weights[row] / weights[row, row]
         members = values[inside := parts > parts.max() / 2]
+        if len(members) < 3:
+            continue
         rest = values[row] - members.sum(axis=0) * parts[inside].mean()
-        if len(members) > 2 and rest.std() < 0.05 * members.std(axis=0).mean():
+        if rest.std() < 0.05 * members.std(axis=0).mean():
             reasons[row] = f"a summary, not a sample: the mean or sum of {len(members)} others"
     return reasons
 

@@ -29,6 +29,9 @@ log = logging.getLogger(__name__)
 _NORMAL_MARKS = "n|nat|control|ctrl"
 # These mean normal tissue only beside the mark of a tumour.
 _OPPOSITE_MARKS = "nt|ant|adj|norm"
+# A control may also be an untreated tumour, and a benign sample a growth.
+_LOOSE_WORDS = re.compile(r"(?i)(?<![a-z])(controls?|ctrl|benign)(?![a-z])")
+_DISEASED = re.compile(r"(?i)(?<![a-z])(cases?|patients?|diseased?)(?![a-z])")
 _TUMOUR = re.compile(r"tumou?r|cancer|carcinoma|sarcoma|blastoma|malignan|primary|metasta", re.I)
 _ONLY_TISSUE = re.compile(r"adjacent|gtex|tissue|(non|para|peri).?(tum|canc|mal|neo)", re.I)
 _PLAIN_WORDS = {"normal", "healthy", "adj", "control", "sample", "matched", "paired", "donor"}
@@ -52,6 +55,7 @@ class Strength(Enum):
     CERTAIN = "nothing"
     LIKELY = "that they do not speak against it"
     POSSIBLE = "that they bear it out"
+    UNCLEAR = "more than they can give: where they bear it out, the user must decide"
 
 
 class _Claim(NamedTuple):
@@ -84,7 +88,7 @@ class Tissues:
         else:
             # A patient's barcode is no description, though it may end in N.
             unknown = {row: name for row, name in samples.items() if not parse_barcode(name)}
-            rows = _recognised(unknown, tables, sketch, audit)
+            rows = _recognised(unknown, tables, sketch, audit, ask=self.groups is None)
         if self.groups is None:
             return rows
         by_key = dict(zip(map(loose_key, self.groups.index), self.groups, strict=True))
@@ -114,7 +118,12 @@ def describes_tissue(column: str) -> bool:
 
 
 def _recognised(
-    samples: dict[int, str], tables: Sequence[pd.DataFrame], sketch: Sketch, audit: Audit
+    samples: dict[int, str],
+    tables: Sequence[pd.DataFrame],
+    sketch: Sketch,
+    audit: Audit,
+    *,
+    ask: bool,
 ) -> set[int]:
     """The rows of the normals among these samples, by their names and by tables about them."""
     names = pd.Series(samples, name="", dtype=object)
@@ -123,13 +132,24 @@ def _recognised(
         if describes_tissue(column):
             claims += [(cells, claim) for claim in _claims_in_column(column, set(cells))]
     normals, doubted = set(), {}
-    for cells, claim in sorted(claims, key=lambda pair: pair[1].strength != Strength.CERTAIN):
+    for cells, claim in sorted(claims, key=lambda pair: list(Strength).index(pair[1].strength)):
         claimed = cells.isin(claim.labels).groupby(level=0).all()
         rows = set(claimed.index[claimed]) - normals
-        if rows and _holds(claim.strength, sketch, rows, samples.keys() - rows - normals):
+        place = f"its {cells.name}" if cells.name else "its name"
+        if not (rows and _holds(claim.strength, sketch, rows, samples.keys() - rows - normals)):
+            doubted |= dict.fromkeys(rows, place)
+        elif claim.strength != Strength.UNCLEAR:
             normals |= rows
-        else:
-            doubted |= dict.fromkeys(rows, f"its {cells.name}" if cells.name else "its name")
+        elif ask:
+            label = min(claim.labels)
+            which = (
+                f"{cells.name}={label}" if cells.name else _LOOSE_WORDS.findall(label)[0].join("**")
+            )
+            raise InputError(
+                f"{audit.input}: the values set {len(rows)} samples apart that are called "
+                f"{some(sorted(claim.labels))}. If they are normal tissue, give "
+                f'`normal_samples="{which}"`; if they are tumours, `normal_samples="none"`.'
+            )
     for place in sorted({doubted[row] for row in doubted.keys() - normals}):
         kept = sorted(samples[row] for row in doubted.keys() - normals if doubted[row] == place)
         audit.note("sample", kept, "kept", f"its values do not show normal tissue: unlike {place}")
@@ -175,6 +195,7 @@ def _claims_in_names(names: set[str]) -> Iterator[_Claim]:
         unopposed = all(map(_TUMOUR.search, theirs - mine)) and strength == Strength.LIKELY
         yield _Claim(normal, Strength.CERTAIN if unopposed else strength)
     yield from _marked(names)
+    yield from _called_controls(names, of_tissue=False)
 
 
 def _claims_in_column(column: str, labels: set[str]) -> Iterator[_Claim]:
@@ -192,6 +213,19 @@ def _claims_in_column(column: str, labels: set[str]) -> Iterator[_Claim]:
             strength = Strength.POSSIBLE
         yield _Claim(normal, strength)
     yield from _marked(labels)
+    yield from _called_controls(labels, of_tissue=bool(_OF_TISSUE.fullmatch(key)))
+
+
+def _called_controls(labels: set[str], *, of_tissue: bool) -> Iterator[_Claim]:
+    """ "Control" and "benign" mean normal tissue only beside words for the disease."""
+    controls = {label for label in labels if _LOOSE_WORDS.search(label) and not _is_tumour(label)}
+    if controls and (others := labels - controls - set(filter(says_normal, labels))):
+        if _are_tumours(others):
+            yield _Claim(controls, Strength.CERTAIN)
+        elif of_tissue or all(map(_DISEASED.search, others)):
+            yield _Claim(controls, Strength.LIKELY)
+        else:
+            yield _Claim(controls, Strength.UNCLEAR)
 
 
 def _strength(normal: set[str], others: set[str], qualifiers: set[str]) -> Strength:

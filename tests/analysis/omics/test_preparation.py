@@ -81,7 +81,7 @@ def test_the_filter_drops_low_means_and_then_low_deviations(view, share):
 def test_centred_features_are_not_filtered_by_their_means():
     logs = np.log2(LINEAR + 1)
     plan = MIRNA.plan(logs - np.median(logs, axis=0), platform="sequencing")
-    assert (plan.low_mean_share, plan.min_sd) == (0, 0.5)
+    assert plan.low_mean_share == 0 < plan.min_sd
 
 
 def test_imputation_matches_r_impute_knn(rscript, tmp_path):

@@ -60,6 +60,25 @@ def test_a_mark_beside_that_of_the_same_patients_tumour_is_a_normal(normal, tumo
     assert patients(TUMOURS.set_axis(names)) == names[1::2]
 
 
+@pytest.mark.parametrize(
+    ("column", "normal", "other"),
+    [("group", "control", "tumor"), ("class", "Benign", "Malignant"), ("group", "Ctrl", "case")],
+)
+def test_controls_are_normals_beside_a_word_for_the_disease(column, normal, other):
+    labels, tumours = np.where(HALF, normal, other), TUMOURS.index[~HALF]
+    assert patients(OTHER_TISSUE, CLINICAL.assign(**{column: labels})) == tumours.tolist()
+    assert len(patients(OTHER_TISSUE.set_axis(labels + ("_" + TUMOURS.index)))) == 20
+
+
+def test_the_user_decides_on_controls_that_differ_and_may_be_tumours():
+    clinical = CLINICAL.assign(group=np.where(HALF, "control", "cisplatin"))
+    assert len(patients(TUMOURS, clinical)) == 40
+    with pytest.raises(InputError, match='normal_samples="group=control"'):
+        patients(OTHER_TISSUE, clinical)
+    for options, count in (({"normal_samples": "group=control"}, 20), ({"groups": "group"}, 40)):
+        assert len(patients(OTHER_TISSUE, clinical, **options)) == count
+
+
 def test_a_death_that_was_not_of_cancer_is_no_normal_tissue():
     causes = np.where(HALF, "non-cancer death", "cancer death")
     assert len(patients(TUMOURS, CLINICAL.assign(disease_status=causes))) == 40

@@ -150,3 +150,35 @@ def test_luads_normals_compare_in_rsem_or_scaled_to_a_million(shared):
         read = view(tumours, normals={"mrna": normals * factor})
         changes = (read.values.mean() - read.normals.mean())[read.keep]
         assert 0.5 < (changes > 1).sum() / (changes < -1).sum() < 2
+
+
+@pytest.mark.parametrize(
+    "logs",
+    [LOGS.iloc[:, :120], LOGS - 7, LOGS - LOGS.mean()],
+    ids=["panel", "low", "centred"],
+)
+def test_the_filter_keeps_the_same_features_whatever_the_base(logs):
+    logs = logs.mean() + (logs - logs.mean()) * np.linspace(0.2, 1.2, logs.shape[1])
+    kept = view(logs).keep
+    assert 0.4 < kept.mean() < 0.9
+    assert view(logs * np.log(2)).keep.equals(kept)
+    assert view(logs, scale="log").preparation.min_sd == 0.6
+
+
+def test_delta_ct_is_known_by_its_one_reference():
+    logs = LOGS.assign(GAPDH=14.0) - 14
+    assert view(logs).preparation.scale == "log"
+    np.testing.assert_allclose(view(-logs).values, view(logs).values + 40)
+
+
+@pytest.mark.parametrize(
+    ("name", "title"), [("mirna-dCt.csv", ""), ("a.csv", "Table S2: \u0394Cq values\n")]
+)
+def test_delta_ct_of_an_unknown_direction_is_refused(tmp_path, name, title):
+    path, table = tmp_path / name, (12 - LOGS).T.to_csv()
+    path.write_text(title + table)
+    with pytest.raises(InputError, match="do not show which way they run"):
+        view(path)
+    np.testing.assert_allclose(view(path, scale="ct").values, LOGS + 28)
+    (negated := tmp_path / "b.csv").write_text("Table S2: -\u0394Ct\n" + table)
+    assert view(negated).preparation.scale == "log"
