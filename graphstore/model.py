@@ -97,14 +97,18 @@ class EdgeFilter:
     min_sources: int = 1
 
     def __post_init__(self) -> None:
-        for name in ("sources", "evidence"):
-            given = getattr(self, name)
-            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
-        for kind in self.evidence:
-            if kind not in EVIDENCE:
-                raise StoreError(f"`evidence=` must be one of {', '.join(EVIDENCE)}; got {kind!r}.")
+        sources, kinds = ((v,) if isinstance(v, str) else v for v in (self.sources, self.evidence))
+        object.__setattr__(self, "sources", tuple(sources))
+        object.__setattr__(self, "evidence", tuple(map(_kind_of_evidence, kinds)))
         if self.min_sources < 1:
             raise StoreError(f"`min_sources=` must be at least 1; got {self.min_sources}.")
+
+
+def _kind_of_evidence(given: str) -> str:
+    kind = str(given).strip().lower().replace("_", "-").replace(" ", "-")
+    if kind not in EVIDENCE:
+        raise StoreError(f"`evidence=` must be one of {', '.join(EVIDENCE)}; got {given!r}.")
+    return kind
 
 
 ALL_EDGES = EdgeFilter()

@@ -16,6 +16,7 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import Any
 
+RELEASE = "0.18.3"  # whose faults workarounds.py knows
 MAX_MEMORY = 2**32
 _MAX_THREADS = 4
 # In a lean index, how the name of a property kept as text starts, and what joins a list.
@@ -25,8 +26,14 @@ AS_TEXT, SEPARATOR = "__", "\x1f"
 class Session:
     """A connection to a file. Every failure of the engine is a RuntimeError."""
 
-    def __init__(self, file: str, write: bool = False) -> None:
+    def __init__(self, file: str, write: bool = False, any_release: bool = False) -> None:
         ladybug = _load_ladybug()
+        if not any_release and (installed := ladybug.__version__) != RELEASE:
+            raise RuntimeError(
+                f"This environment has Ladybug {installed}, which may give wrong rows; regfuse "
+                f"needs {RELEASE}. Run `pip install ladybug=={RELEASE}`, or give regfuse an "
+                "environment of its own."
+            )
         buffers, file_size = _reservations(file, write)
         # A second thread makes COPY no faster, and costs a tenth more memory.
         threads = 1 if write else min(os.cpu_count() or 1, _MAX_THREADS)

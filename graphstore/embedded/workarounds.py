@@ -32,6 +32,7 @@ _CLAUSE = re.compile(
     r"(?!\s*(?:[,.]|AS\b)))",
     re.I,
 )
+_ITEM = re.compile(r"(?:\s*DISTINCT\b)?(?P<value>.*?)(?:\bAS\s+(?P<name>\S+))?\s*", re.I | re.S)
 _AGGREGATE = re.compile(
     r"\b(count|collect|sum|avg|min|max|percentile\w+)\s*\((\s*DISTINCT\b)?", re.I
 )
@@ -52,6 +53,7 @@ def safe_query(
 ) -> tuple[str, dict[str, Any]]:
     """A user's query in a form that the engine answers rightly, or a refusal."""
     _refuse_faults(code_of(query))
+    _refuse_repeated_column(query)
     values = {name: _uniform(value, name) for name, value in parameters.items()}
     query, values = with_literals(query, values)
     for edits in (_quantifiers, _empty_collections, _distinct_aggregates):
@@ -111,6 +113,29 @@ def _refuse_faults(code: str) -> None:
                 f"The embedded engine would ignore a condition on {min(shared)} inside COUNT {{}}. "
                 "Use OPTIONAL MATCH and count() instead."
             )
+
+
+def _refuse_repeated_column(query: str) -> None:
+    """Two columns with one value before a UNION would have one value after it too."""
+    outline, meanings, values = _outline(code_of(query)), {}, []
+    for keyword, start, end in _clauses(outline):
+        if keyword in ("WITH", "RETURN"):
+            values = []
+            for first, last in _split(outline, start, end):
+                item = _ITEM.fullmatch(query[first:last])
+                text = re.sub(r"\s", "", item["value"]) if item else ""
+                values.append(meanings.get(text, text))
+                meanings[item and item["name"]] = values[-1]
+        elif keyword == "UNION":
+            for value in values:
+                if values.count(value) > 1 and not re.match(
+                    r"[-\d'\"$]|(?i:true|false|null)$", value
+                ):
+                    raise StoreError(
+                        f"The embedded engine would answer wrongly, as two columns before UNION "
+                        f"are both {value}. Write one of them as coalesce({value})."
+                    )
+            return
 
 
 def _quantifiers(query: str) -> Iterator[Edit]:

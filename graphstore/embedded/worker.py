@@ -47,7 +47,7 @@ class Worker:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "OPENBLAS_NUM_THREADS": "1"},
         )
         try:
-            self.call("open", str(file), write)
+            self.call("open", str(file), write, library is not None)
         except StoreError:
             self.close()
             raise

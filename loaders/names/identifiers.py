@@ -12,28 +12,16 @@ import pyarrow as pa
 
 from ..errors import InputError
 from ..text.numbers import pc
-from .mirnas import gene_symbols, merged_members
+from . import rules
+from .mirnas import merged_members
+from .rules import ACCESSION, ALIAS, NAME, PREVIOUS
 
 UNKNOWN = "unknown name"
 AMBIGUOUS = "ambiguous name"
 DATE = "symbol turned into a date"
 OTHER_SPECIES = "other species"
 
-# What a key is to its owner. Where several owners have the key, the lowest number wins.
-_NAME, _ACCESSION, _PREVIOUS, _ALIAS = range(4)
-
 _SEPARATORS = r"\||___|///"
-_DECORATIONS = (
-    r"(?i)^(?:(?:uniprot(?:kb)?|ensembl|entrez ?gene(?:/locuslink)?):)?(?:"
-    r".*(MI(?:MAT)?\d{7}).*"  # miRBase's accession, with whatever a pipeline wrote around it
-    r"|(ENS[A-Z]+\d+|[NX][MR]_\d+)(?:\.\d+(?:_PAR_Y)?)?"  # a version
-    r"|([A-Z]\d[A-Z\d]{3}\d(?:[A-Z\d]{4})?)(?:-\d+)?"  # a UniProt isoform
-    r"|(?:X\.*)?(\d+)(?:\.0+)?"  # an Entrez id as R or a spreadsheet writes it
-    r"|(?:.+[_ (])?(ENSG\d+)(?:[._ )].*)?|.+ \((\d+)\)"  # an id beside a symbol
-    r"|(.+?)(?:_st|-mRNA| \(\+.*\))"  # Affymetrix's miRNA probes, and NanoString's
-    r"|(hsa-.+)-\d{6,7}"  # a TaqMan assay
-    r")$"
-)
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 # 2-Sep, Sep-02, 2006-09-02, 9/2/06, and the numbers by which Excel counts the days of 2000-2031.
 _DATE = (
@@ -72,14 +60,14 @@ class Resolver:
 
         keys, owners, roles = [], [], []
         for cells, first, role in (
-            (molecules["name"], 0, _NAME),
-            (molecules["id"], 0, _ACCESSION),
-            (molecules["xrefs"], 0, _ACCESSION),
-            (molecules["previous"], 0, _PREVIOUS),
-            (molecules["aliases"], 0, _ALIAS),
-            (precursors["name"], count, _NAME),
-            (precursors["id"], count, _ACCESSION),
-            (precursors["aliases"], count, _PREVIOUS),
+            (molecules["name"], 0, NAME),
+            (molecules["id"], 0, ACCESSION),
+            (molecules["xrefs"], 0, ACCESSION),
+            (molecules["previous"], 0, PREVIOUS),
+            (molecules["aliases"], 0, ALIAS),
+            (precursors["name"], count, NAME),
+            (precursors["id"], count, ACCESSION),
+            (precursors["aliases"], count, PREVIOUS),
         ):
             words, rows = _flatten(pc.split_pattern(_text(cells), "|"))
             keys.append(words)
@@ -141,8 +129,7 @@ class Resolver:
 
     def lookup(self, name: str) -> pd.DataFrame:
         """``id name kind`` for a name that someone typed, such as miR-21, p53 or 7157."""
-        # miR21 is a hurried miR-21. MIR21 is the gene, which stands for all that it makes.
-        spelt = re.sub(r"^(mi[rR]|let) ?(?=\d)", r"\1-", name.strip())
+        spelt = rules.as_typed(name)
         candidates = self._candidates([spelt])
         located = self._molecules_of(candidates)
         located = located if spelt.upper().startswith("HGNC:") else self.as_mirnas(located)
@@ -162,7 +149,8 @@ class Resolver:
     @cached_property
     def _products(self) -> np.ndarray:
         """For each owner, the precursor that it makes if it is a miRNA's gene, or else itself."""
-        symbols = gene_symbols(_text(self._precursors["name"]))
+        symbols = rules.gene_symbols(_text(self._precursors["name"]), pc.replace_substring_regex)
+        symbols = pc.ascii_upper(symbols)
         precursors = pc.index_in(_text(self.molecules["name"]), symbols).fill_null(-1).to_numpy()
         products, genes = np.arange(len(self.is_mirna)), np.flatnonzero(precursors >= 0)
         products[genes] = len(self.molecules) + precursors[genes]
@@ -194,11 +182,10 @@ class Resolver:
         hits = self._search(parts, mature > hairpin)
         missed = np.flatnonzero(np.bincount(hits["part"], minlength=len(parts)) == 0)
         if len(missed):
-            spellings = _respellings(parts.take(missed))
+            spellings = rules.respellings(parts.take(missed), pc.replace_substring_regex)
             again = self._search(pa.concat_arrays(spellings), mature > hairpin)
             spelling, position = np.divmod(again["part"].to_numpy(), len(missed))
-            # The last turns E2F-1 into E2F1, which is safe only if that is an approved symbol.
-            safe = (spelling < len(spellings) - 1) | (again["role"] == _NAME)
+            safe = (spelling < len(spellings) - 1) | (again["role"] == NAME)
             again = _lowest(again.assign(part=missed[position], rank=spelling)[safe], "part")
             hits = pd.concat([hits, again])
 
@@ -206,7 +193,7 @@ class Resolver:
             {
                 "member": members[hits["part"]],
                 "owner": hits["owner"].to_numpy(),
-                "rank": np.where(hits["role"] == _ACCESSION, -100, -1),
+                "rank": np.where(hits["role"] == ACCESSION, -100, -1),
             }
         )
         totals = votes.groupby(["member", "owner"], as_index=False).sum()
@@ -231,28 +218,13 @@ class Resolver:
         marks = "miR|-let-" if among_matures else "miR"
         is_mature = pc.match_substring_regex(parts, marks).to_numpy(zero_copy_only=False)[part]
         misfit = is_mature & (owner >= len(self.molecules))
-        rank = 2 * role + inexact * np.where(self.is_mirna[owner], 8, 1) + 16 * misfit
+        rank = rules.rank(role, other_case=inexact, is_mirna=self.is_mirna[owner], misfit=misfit)
         ranked = pd.DataFrame({"part": part, "owner": owner, "role": role, "rank": rank})
         best = _lowest(ranked.assign(misfit=misfit), "part")
         # A mature form's name that only a precursor has means one of its arms, never both.
         arms = best[best["misfit"]].merge(self._forms)
         best = pd.concat([best[~best["misfit"]], arms.assign(owner=arms["molecule"])])
         return best[["part", "owner", "role"]].drop_duplicates(["part", "owner"])
-
-
-def _respellings(names: pa.Array) -> list[pa.Array]:
-    """Other ways to write names that are not known as they stand, the safest first."""
-    replace = pc.replace_substring_regex
-    names = replace(names, r"^(\d{1,3})[, ](\d{3})(?:[, ](\d{3}))?$", r"\1\2\3")  # Entrez's 7,157
-    bare = replace(names, _DECORATIONS, r"\1\2\3\4\5\6\7\8")
-    # R writes a dot for every dash and star, and appends .1 to a repeated name.
-    dashed = replace(replace(bare, r"(\.|-star)$", "*"), "[._‐‑–]", "-")  # noqa: RUF001
-    prefixed = replace(dashed, r"(?i)^\[?(?:has-|hsa-)?(mir|let)-?(\d[^\]]*)\]?$", r"hsa-\1-\2")
-    stem = pc.replace_substring(replace(bare, r"^([A-Z].*)\.\d*$", r"\1"), ".", "-")
-    joined = pc.replace_substring(bare, "-", "")
-    for greek, latin in (("\u03b1", "A"), ("\u03b2", "B"), ("\u03b3", "G")):
-        joined = pc.replace_substring(joined, greek, latin)
-    return [bare, dashed, prefixed, stem, joined]
 
 
 def _why_unknown(name: str) -> str:

@@ -12,13 +12,6 @@ _MERGED = r"(?i)^((hsa.)?(mir|let).?\d|MIMAT\d).*([/+] ?\w|\.hsa\.|[35]p\.\d.*\.
 _MEMBER = re.compile(r"(?i)(?:hsa.)?(mir|let).?(\d+)")
 
 
-def gene_symbols(precursors: pa.Array) -> pa.Array:
-    """HGNC's symbol for each: hsa-mir-29b-1 is MIR29B1, hsa-mir-9-1 MIR9-1, hsa-let-7b MIRLET7B."""
-    replace = pc.replace_substring_regex
-    stems = replace(replace(precursors, "^hsa-mir-", "MIR"), "^hsa-let-", "MIRLET")
-    return pc.ascii_upper(replace(stems, "([a-z])-", r"\1"))
-
-
 def merged_members(names: pa.Array) -> pa.Array:
     """For each name a list: the miRNAs that a pipeline merged into it, or else the name itself."""
     merged = pc.match_substring_regex(names, _MERGED).to_pylist()

@@ -16,7 +16,8 @@ from ...loaders.errors import InputError
 from ...loaders.text.files import checksum
 from ..storage.commits import check_writable
 from ..storage.spreadsheet import write_tsv
-from .queries import all_molecules, find_molecules, one_or_several
+from .queries import all_molecules
+from .typed_names import find_molecules, one_or_several
 
 if TYPE_CHECKING:
     import networkx

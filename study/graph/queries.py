@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import logging
 import math
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,49 +13,14 @@ from ...graphstore.errors import StoreError
 from ...graphstore.model import ALL_EDGES, EVIDENCE, KINDS, EdgeFilter
 from ...graphstore.store import Store
 from ...loaders.errors import InputError
+from .typed_names import find_molecules, one_or_several
 
 if TYPE_CHECKING:
     import pandas as pd
 
-log = logging.getLogger(__name__)
-
 _SUMMARY = ["id", "name", "kind", "sign", "evidence", "sources", "publications"]
 _PAIR = ["regulator", "target", "directed"]
 _EVIDENCE = [*_PAIR, "source", "release", "evidence", "sign", "score", "methods", "pmids"]
-
-
-def find_molecules(store: Store, *typed: object) -> dict[str, str]:
-    """The current names, by id, of the molecules that typed names stand for.
-
-    A precursor such as mir-21 stands for each of its mature forms. Among several names, one that
-    is unknown or ambiguous is left out with a warning.
-    """
-    names, exact = list(map(str, typed)), defaultdict(list)
-    for molecule in store.records("named", names=names):
-        for key in {molecule["id"], molecule["name"]}:
-            exact[key].append((molecule["id"], molecule["name"]))
-    molecules, errors = {}, []
-    for name in names:
-        # A current name needs no resolver, unless it is a gene such as MIR21 that means its miRNAs.
-        if len(exact[name]) == 1 and not re.match(r"MIR(LET)?\d", name):
-            molecules.update(exact[name])
-            continue
-        from .loading import resolver
-
-        try:
-            molecules.update(resolver(store).lookup(name)[["id", "name"]].to_numpy())
-        except InputError as error:
-            errors.append(error)
-    if not molecules:
-        raise errors[0] if errors else InputError("Name at least one molecule.")
-    for error in errors:
-        log.warning("%s It is left out.", error)
-    return molecules
-
-
-def one_or_several(names: object) -> list[object]:
-    """A list of the names, where one name or Entrez id may be given alone."""
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
 def all_molecules(store: Store) -> pd.DataFrame:

@@ -13,7 +13,8 @@ from ...graphstore.engine import timed_out
 from ...graphstore.model import ALL_EDGES, EdgeFilter
 from ...graphstore.store import DEFAULT_TIMEOUT, Store
 from ...loaders.errors import InputError
-from .queries import all_molecules, find_molecules
+from .queries import all_molecules
+from .typed_names import find_molecules
 
 log = logging.getLogger(__name__)
 

@@ -1,9 +1,12 @@
 """One simulated graph, which these tests only read, on each engine."""
 
+from contextlib import suppress
+
 import pytest
 from support.known_graph import KnownGraph
 from support.store_fixtures import emptied
 
+from regfuse.graphstore.errors import StoreError
 from regfuse.graphstore.store import open_store
 
 
@@ -27,8 +30,11 @@ def known_store(request, known_folder):
     if request.param == "neo4j":
         server = request.getfixturevalue("neo4j_server")
         location = server.address
-        with open_store(known_folder) as folder, open_store(location, write=True) as store:
-            if store.releases() != folder.releases():
+        with open_store(known_folder) as folder:
+            is_filled = False
+            with suppress(StoreError), open_store(location) as store:
+                is_filled = store.releases() == folder.releases()
+            if not is_filled:
                 with open_store(emptied(server), write=True) as empty:
                     folder.copy_to(empty)
     with open_store(location) as store:

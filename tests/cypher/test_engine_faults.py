@@ -95,3 +95,12 @@ def test_subqueries_may_use_the_same_names(store, known_graph):
 def test_what_cannot_be_mended_is_refused(store, value, remedy):
     with pytest.raises(StoreError, match=remedy):
         store.query(f"{EDGES} RETURN {value}")
+
+
+def test_one_value_in_two_columns_of_a_union_is_refused_with_a_remedy(store):
+    myc = "MATCH (m:Molecule {name: 'MYC'}) WITH m, m.name AS n RETURN"
+    query = f"{myc} n AS a, TWIN AS b UNION ALL {myc} m.id AS a, m.kind AS b"
+    with pytest.raises(StoreError, match=r"coalesce\(m.name\)"):
+        store.query(query.replace("TWIN", "m.name"))
+    rows = rows_of(store.query(query.replace("TWIN", "coalesce(m.name)")))
+    assert sorted(rows) == [("HGNC:7553", "TF"), ("MYC", "MYC")]

@@ -104,6 +104,22 @@ def named(graph, given):
     return [(m.id, m.name) for m in graph.nodes["Molecule"] if {m.id, m.name} & {*given.names}]
 
 
+def also_named(graph, given):
+    keys = [
+        (*cells(m, "id name kind"), word, role)
+        for m in graph.nodes["Molecule"]
+        for role, words in ((0, [m.name]), (1, [m.id]), (3, m.aliases or ()))
+        for word in words
+    ]
+    keys += [(p.id, p.name, "precursor", p.name, 0) for p in graph.nodes["Precursor"]]
+    return [key for key in keys if key[3].upper() in given.words]
+
+
+def matures(graph, given):
+    links = graph.relationships["MATURES_TO"]
+    return [(*cells(e.tail, "id name"), *cells(e.head, "id name")) for e in links]
+
+
 def paths(graph, given):
     steps = [(e.head.id, True, e.tail.id) for e in passing(graph, given)]
     for e in passing(graph, given, "INTERACTS_WITH") if given.interactions else ():

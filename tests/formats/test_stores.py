@@ -2,8 +2,11 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import tarfile
 from datetime import date
+from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
@@ -12,6 +15,7 @@ from support.interrupted import kill_during
 
 from regfuse.graphstore import StoreError, open_store, schema
 from regfuse.graphstore.embedded import migration
+from regfuse.graphstore.embedded.session import RELEASE
 from regfuse.graphstore.embedded.worker import Worker
 
 KILLS = int(os.environ.get("REGFUSE_TEST_KILLS", 2))
@@ -28,6 +32,20 @@ def old_ladybug(tmp_path_factory):
     library = tmp_path_factory.mktemp("ladybug")
     migration._install(library, library)
     return library
+
+
+def test_another_release_of_ladybug_is_refused(old_ladybug, tmp_path):
+    assert f"ladybug=={RELEASE}" in requires("regfuse")
+    program = [sys.executable, "-c", "from regfuse.cli.app import main; main()"]
+    for question in (["targets", "SIMTF1"], ["query", "RETURN 1"]):
+        done = subprocess.run(
+            [*program, *question, "--store", unpacked(2, tmp_path)],
+            env=os.environ | {"PYTHONPATH": str(old_ladybug)},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 2
+        assert "has Ladybug 0.22.0" in done.stderr
 
 
 @pytest.mark.parametrize("version", [1, 2])

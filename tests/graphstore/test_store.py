@@ -17,7 +17,7 @@ from support.graphs import (
 )
 
 from regfuse.graphstore.errors import StoreError
-from regfuse.graphstore.model import MOLECULE_COLUMNS, SourceContent
+from regfuse.graphstore.model import MOLECULE_COLUMNS, EdgeFilter, SourceContent
 from regfuse.graphstore.store import open_store
 
 
@@ -202,3 +202,8 @@ def test_a_store_from_a_later_regfuse_is_refused(store):
         open_store(store.name)
     with pytest.raises(StoreError, match="format 3"):
         open_store(store.name, write=True)
+
+
+def test_a_kind_of_evidence_may_be_written_in_any_case():
+    given = EdgeFilter(evidence=("Validated", "HIGH_THROUGHPUT"))
+    assert given == EdgeFilter(evidence=("validated", "high-throughput"))

@@ -79,6 +79,9 @@ class KnownGraph:
         for id_, name, kind in rows:
             aliases = [f"{name}A", f"{name}B"] if kind == "TF" else None
             self.nodes["Molecule"].append(Entity(id=id_, name=name, kind=kind, aliases=aliases))
+        precursor = Entity(id="MI0000077", name="hsa-mir-21")
+        self.nodes["Precursor"].append(precursor)
+        self._link("MATURES_TO", precursor, self.named("hsa-miR-21-5p"), source="names")
 
     def _add_edges(self, source, count):
         molecules = self.nodes["Molecule"]
@@ -133,7 +136,9 @@ class KnownGraph:
         # The hubs are not the first rows, or all that matters would sit in an engine's first batch.
         molecules = _frame(self.nodes["Molecule"]).sample(frac=1, random_state=0)
         catalogue = molecules.assign(previous="", xrefs="")
-        contents = [SourceContent(release("names"), molecules=catalogue)]
+        links = self.relationships["MATURES_TO"]
+        precursors = _frame(e.tail for e in links).assign(matures=[e.head.id for e in links])
+        contents = [SourceContent(release("names"), molecules=catalogue, precursors=precursors)]
         edges = pd.concat(
             _frame(self.relationships[type_]).assign(directed=type_ == "REGULATES")
             for type_ in ("REGULATES", "INTERACTS_WITH")
