@@ -70,8 +70,8 @@ def linked_traits(study: Study) -> list[str]:
 
 
 def _recodes(first: pd.Series, second: pd.Series) -> bool:
-    known = first.notna() & second.notna()
-    pairs = set(zip(first[known], second[known], strict=True))
+    known = first.notna().to_numpy() & second.notna().to_numpy()
+    pairs = set(zip(first.to_numpy()[known], second.to_numpy()[known], strict=True))
     return 1 < len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
 
 
