@@ -88,7 +88,7 @@ def test_the_report_tells_the_planted_story(study):
     }
     assert any("not evidence of cause" in block for block in section.blocks if type(block) is str)
     axes = oncoprint_figure(study).axes[0]
-    assert axes.get_yticklabels()[0].get_text() == "SIMG1440 mutation"
+    assert axes.texts[0].get_text() == "SIMG1440 mutation"
     drawn = axes.images[0].get_array()[0].sum(axis=1) < 1.5
     assert drawn.sum() == study.cohort.views["mutations"].values["SIMG1440"].sum()
 
