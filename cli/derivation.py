@@ -67,11 +67,10 @@ class Derived:
             looks: dict[str, Any] = {
                 "help": _help(by_owner, repeatable=form.many and not is_argument),
                 "show_default": "" in by_owner and form.scalar is not bool and not form.many,
+                "metavar": self._metavar(name, form),
             }
             if get_origin(form.scalar) is Literal:
-                looks["case_sensitive"] = False
-            else:
-                looks["metavar"] = self._metavar(name, form)
+                looks |= {"case_sensitive": False, "metavar": "|".join(get_args(form.scalar))}
             if is_argument:
                 info = typer.Argument(**looks)
             else:
@@ -216,7 +215,7 @@ def _help(by_owner: Mapping[str, _Declaration], *, repeatable: bool) -> str:
     sentence = next((one.sentence for one in by_owner.values() if one.sentence), "")
     text = for_shell(sentence).replace("`", "") + (" Repeatable." if repeatable else "")
     if any(one.default is True for one in by_owner.values()):
-        text = f"Turn off: {text[:1].lower()}{text[1:]}"
+        text = f"By default, {text[:1].lower()}{text[1:]} This turns that off."
     if "" not in by_owner:
         owners = [
             owner if one.default is None or one.form.scalar is bool else f"{owner} ({one.default})"

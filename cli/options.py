@@ -24,7 +24,9 @@ StoreOption = Annotated[
         help="The graph: a path, or a neo4j:// address. By default in your data folder.",
     ),
 ]
-FormatOption = Annotated[Format, Option("--format", help="How to print the table.")]
+FormatOption = Annotated[
+    Format, Option("--format", metavar="|".join(Format), help="How to print the table.")
+]
 StudyArgument = Annotated[Path, Argument(metavar="DIR", help="A study folder.")]
 OutOption = Annotated[Path, Option("--out", metavar="DIR", help="The study folder to write.")]
 OverwriteOption = Annotated[

@@ -57,10 +57,32 @@ def print_study(study: "Study", out: Path) -> None:
         table["confidence"] = stability.confidence.groupby(grouping.labels).mean()
         table["when resampled"] = stability.readings
     print_table(table.round(2), Format.TABLE)
+    report = out / "report.html"
+    if report.exists() and (marks := _marks(study)):
+        print("", *marks, sep="\n")
     if study.get(LogRankTest):
         print(f"\n{survival_finding(study)}")
-    report = out / "report.html"
     print(f"Report: {report}" if report.exists() else f"Subtypes: {out / 'subtypes.tsv'}")
+
+
+def _marks(study: "Study") -> list[str]:
+    """A line for each group that has key regulators or enriched alterations."""
+    from ..report.figures.oncoprint import event_name
+    from ..study.alterations.enrichment import Alterations
+    from ..study.groups.drivers import KeyRegulators, leading_regulators
+
+    phrases: dict[int, list[str]] = {number: [] for number in study.grouping.numbers}
+    if regulators := study.get(KeyRegulators):
+        leading = leading_regulators(regulators.key_regulators)
+        for activity, word in (("up", "more"), ("down", "less")):
+            for number, rows in leading[leading["activity"] == activity].groupby("subtype"):
+                phrases[number].append(f"{', '.join(rows['regulator'])} {word} active")
+    if alterations := study.get(Alterations):
+        for number, rows in alterations.enriched.groupby("subtype"):
+            events = (event_name(row) for _, row in rows.head(3).iterrows())
+            phrases[number].append(f"{', '.join(events)} enriched")
+    names = dict(zip(study.grouping.numbers, study.grouping.named(), strict=True))
+    return [f"{names[number]}: {'; '.join(parts)}." for number, parts in phrases.items() if parts]
 
 
 def _plain(table: "pd.DataFrame | Answer", limit: int | None = None) -> Answer:

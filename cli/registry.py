@@ -40,25 +40,27 @@ def command(panel: str | None = None, *, under: str = "") -> Callable[[Function]
     return register
 
 
-class _BareSwitches:
-    """A switch takes no value, but typer's help would show <bool> beside it."""
+class _WithoutTypes:
+    """Typer's help would show <bool> beside a switch, and <list[Path]> beside an argument."""
 
     def get_params(self, ctx: Any) -> list[Any]:
         parameters = super().get_params(ctx)  # pyright: ignore[reportAttributeAccessIssue]
         for parameter in parameters:
             if getattr(parameter, "is_flag", False):
                 parameter.metavar = ""
+            elif parameter.param_type_name == "argument":
+                parameter.display_type_rich = lambda ctx: None
         return parameters
 
 
-class _Command(_BareSwitches, TyperCommand):
+class _Command(_WithoutTypes, TyperCommand):
     pass
 
 
 def listing(help: str, *, under: str = "") -> typer.Typer:
     """A program that lists these commands, and derives the options of the one that is named."""
 
-    class Group(_BareSwitches, TyperGroup):
+    class Group(_WithoutTypes, TyperGroup):
         def resolve_command(self, ctx: Any, args: list[str]) -> Any:
             if (name := f"{under} {args[0]}".strip()) in COMMANDS:
                 self.commands[args[0]] = typer_command(COMMANDS[name].function)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from ..registry import ANALYSE, command
 
 
 def _demo_options() -> Derived:
-    from ...study.demo import demonstration
+    from ...study import demonstration
 
     return Derived(demonstration.demo)
 
@@ -25,14 +26,26 @@ def demo(
     options: Annotated[Keywords, _demo_options()],
 ) -> None:
     """Run the whole job offline on a simulated cohort and network, in a store of its own."""
-    from ...report.pages.page import write_report
-    from ...study.demo import demonstration
+    from ...report.pages.page import write_report, write_study
+    from ...report.sections.outcomes import prognosis, replication
+    from ...study import demonstration
+    from ...study.outcomes.records import Prognosis
     from ...study.storage.folder import save_study
     from ...study.storage.staging import staged
 
     with staged(out, overwrite=overwrite) as folder:
-        result = demonstration.demo(folder, **options)
-        save_study(result, folder)
-        write_report(result, folder)
-    print("The cohort and the network are simulated.\n")
-    print_study(result, out)
+        subtypes, validation, risk = demonstration.demo(folder, **options)
+        save_study(subtypes, folder)
+        write_report(subtypes, folder)
+        write_study(validation, folder / "validation")
+        write_study(risk, folder / "risk")
+    print("The cohorts and the network are simulated.\n")
+    print_study(subtypes, out)
+    for name, findings in (
+        ("validation", replication.findings(validation)),
+        ("risk", prognosis.findings(risk.require(Prognosis))),
+    ):
+        print("", *findings, f"Report: {out / name / 'report.html'}", sep="\n")
+    where = f"{shlex.quote(str(out))} --store {shlex.quote(str(out / 'store'))}"
+    print(f"\nFor a journal's figures: regfuse report {where} --figures pdf")
+    print(f"To see the network:      regfuse browser SIMTF1 --study {where}")

@@ -8,7 +8,7 @@ from ... import report, study
 from ..cohort_options import CohortOptions
 from ..derivation import Derived, Keywords
 from ..options import GraphOptions, OutOption, OverwriteOption, StudyArgument, WorkerOptions
-from ..output import print_study
+from ..output import Format, print_study, print_table
 from ..registry import ANALYSE, command
 
 
@@ -42,5 +42,16 @@ def survival(
     options: Annotated[Keywords, Derived(study.survival)],
 ) -> None:
     """Compare a study's groups on another endpoint, or adjusted for other covariates."""
+    from ...report.survival_words import survival_finding, term_name
+    from ...study.clinical.survival import Survival
+
     result = report.update_study(folder, lambda stored: study.survival(stored, **options))
-    print_study(result, folder)
+    survival = result.require(Survival)
+    groups = survival.groups[["patients", "events", "median_time", "five_year"]].round(2)
+    groups.insert(0, "group", survival.groups["subtype"].map(result.grouping.name))
+    print_table(groups.rename(columns={"median_time": "median_days"}), Format.TABLE)
+    if (ratios := survival.hazard_ratios) is not None:
+        ratios = ratios.assign(term=[term_name(result, term) for term in ratios["term"]])
+        print()
+        print_table(ratios[["model", "term", "hazard_ratio", "lower", "upper", "p"]], Format.TABLE)
+    print(f"\n{survival_finding(result)}\nReport: {folder / 'report.html'}")

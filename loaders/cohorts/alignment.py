@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from ..errors import InputError
 from .audit import Audit, some
+from .barcodes import undecorated
 from .layouts import geo
 from .layouts.annotated import AnnotatedData, from_anndata
 from .layouts.frames import from_frame
@@ -62,6 +63,21 @@ class MatrixReader:
                     f"({some(matrix.features)}). Swap the two matrices."
                 )
         return oriented
+
+
+def named_alike(matrices: dict[str, Matrix], listed: list[str], audit: Audit) -> dict[str, Matrix]:
+    """The matrices, with the names of files or lanes cut down to the ids of the other inputs."""
+    matrices = dict(matrices)
+    for view, matrix in matrices.items():
+        others = possible_patients(other for other in matrices.values() if other is not matrix)
+        if not matrix.described and (names := undecorated(matrix.samples, listed or others)):
+            renamed = dict(zip(matrix.samples, names, strict=True))
+            for name in renamed.keys() - names:
+                audit.of(view).note("sample", [name], "renamed", f"sample {renamed[name]}")
+            log.info("%s: names such as %s are read as %s.", view, *max(renamed.items()))
+            tables = [table.rename(index=renamed) for table in matrix.descriptions]
+            matrices[view] = replace(matrix, samples=names, descriptions=tables)
+    return matrices
 
 
 def possible_patients(matrices: Iterable[Matrix]) -> set[str]:

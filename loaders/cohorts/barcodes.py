@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
 # TCGA's sample type codes: 01 to 09 are tumours, 10 to 19 normals, the rest controls and models.
@@ -109,8 +110,42 @@ def loose_key(name: str) -> str:
     if barcode := parse_barcode(name):
         name = barcode.patient
     name = re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFKC", name))
-    key = re.sub(r"^x(?=\d)", "", re.sub(r"[\W_]", ".", name.casefold()))
-    return key.lstrip("0") or "0" if key.isdigit() else key
+    parts = re.findall(r"[^\W\d_]+|\d+|\W$", re.sub(r"^x(?=\d)", "", name.casefold()))
+    return ".".join(part.lstrip("0") or "0" if part.isalnum() else "" for part in parts)
+
+
+def undecorated(names: list[str], ids: Collection[str]) -> list[str] | None:
+    """Names such as /bam/P1_T_S3.bam as P1_T, if none is among the `ids` but nearly all hold one.
+
+    Of the rest of a name, only words that tell it from the others are kept.
+    """
+    known = {loose_key(id): id for id in sorted(ids) if re.search(r"[^\W\d_].*\d|\d{4}", id)}
+    if not known or not set(map(loose_key, ids)).isdisjoint(
+        loose_key(without_marks(n)) for n in names
+    ):
+        return None
+    splits = [_around_id(re.findall(r"[^\W_]+", name), known) for name in names]
+    words = [set(split[1]) for split in splits if split]
+    if len(words) < 0.8 * len(names):
+        return None
+    shared = set.intersection(*words)
+    return [
+        "_".join([split[0], *(word for word in split[1] if word not in shared)]) if split else name
+        for name, split in zip(names, splits, strict=True)
+    ]
+
+
+def _around_id(parts: list[str], known: dict[str, str]) -> tuple[str, list[str]] | None:
+    """The one id that consecutive parts of a name spell, and the words of the other parts."""
+    spans = {
+        span: known[key]
+        for span in combinations(range(len(parts[:30]) + 1), 2)
+        if (key := loose_key("_".join(parts[span[0] : span[1]]))) in known
+    }
+    if len(set(spans.values())) != 1:
+        return None
+    rest = (part for at, part in enumerate(parts) if not any(a <= at < b for a, b in spans))
+    return next(iter(spans.values())), re.findall(r"[^\W\d_]+", " ".join(rest))
 
 
 def common_spellings(groups: Iterable[Iterable[str]]) -> dict[str, str]:

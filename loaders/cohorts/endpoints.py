@@ -24,15 +24,15 @@ _ENDPOINTS = {
     "event-free survival": ("efs", "eventfree"),
 }
 _UNITS = {
-    "days": "days day d",
+    "days": "days day d tage jours dias días giorni dagen",
     "weeks": "weeks week wks wk",
-    "months": "months month mnths mths mon mos mo m",
-    "years": "years year yrs yr y",
+    "months": "months month mnths mths mon mos mo m monate monaten mois meses mesi maanden mnd",
+    "years": "years year yrs yr y jahre années años anni",
 }
 _SENSES = {
     "os": "os",
-    "survival": "survival surv",
-    "death": "death dead died deceased vital mortality",
+    "survival": "survival surv überleben survie supervivencia",
+    "death": "death dead died deceased vital mortality verstorben décès exitus",
     "alive": "alive living survived",
     "censor": "cnsr cens censor censored censoring censorship",
     "time": "time times stime duration aval",
@@ -49,7 +49,8 @@ _SENSES = {
     "visit": "visit contact seen",
     "span": "t tt delay interval length period",
     "flag": "e ind indicator observed outcome state",
-    "filler": "overall free is to in of or up from since after at known patient clinical initial",
+    "filler": "overall free is the to in of or up from since after at known "
+    "patient clinical initial",
     **_UNITS,
     **{name: " ".join(spellings) for name, spellings in _ENDPOINTS.items()},
 }
@@ -67,7 +68,7 @@ _CODE = re.compile(r"((?<!\d)\d(?!\d)|\b(?:[a-z]|yes|no|true|false)(?= ?= ?[a-z]
 _UNKNOWN_CODE = re.compile(r"\d+ ?[=:] ?(unknown|missing|na)\b")
 _HAPPENED = r"dead|deceased|died|expired|deaths?|events?|dod|relapsed?|recurr\w+|progress(ed|ion)"
 _NOT_HAPPENED = r"alive|living|survived|censor\w*|ned|awd|lost"
-_YES, _NO = "1|t|true|y|yes", "0|f|false|n|no"
+_YES, _NO = "1|t|true|y|yes|wahr|ja|vrai|oui|s[ií]", "0|f|false|n|no|falsch|nein|faux|non"
 
 
 @dataclass(frozen=True)

@@ -34,8 +34,8 @@ FEATURE_NAME = re.compile(
 _NOT_MEASURED = re.compile(
     r"chr|chrom|chromosome|start|end|strand|(gene|effective)?length|genelen|width|[ge]weight"
     r"|(grand|sub)?totals?|sum|(mean|average|avg)(expr.*|counts?)?|(min|max)count|median"
-    r"|stdd?ev.*|variance|basemean|aveexpr|log2?(fc|foldchange)|lfcse|.*pval(ue)?\d*|padj|fdr"
-    r"|age(at.+)?|bmi|purity|sex|gender|stage|grade"
+    r"|stdd?ev.*|variance|basemean|aveexpr|log2?(fc|foldchange|cpm)|lfcse|.*pval(ue)?\d*|padj|fdr"
+    r"|samplesabovethreshold|age(at.+)?|bmi|rin|purity|sex|gender|stage|grade"
     r"|class|label|group|batch|cluster|subtype|notes?|comments?"
 )
 _SAMPLE_NAME = re.compile(

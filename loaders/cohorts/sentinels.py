@@ -70,7 +70,9 @@ def _isolated_code(values: NDArray[np.float64]) -> list[float]:
             continue
         size = np.abs(others).max()
         logs = size <= LARGEST_LOG and np.any(others % 1)
-        far = abs(code) > max(2 * size, LARGEST_LOG)
+        # Some qPCR machines write 0 for the cycle of a transcript that they did not detect.
+        no_cycle = logs and code == 0 and others.min() > 5 and np.median(others) > 22
+        far = abs(code) > max(2 * size, LARGEST_LOG) or no_cycle
         if far or (logs and code <= 0 and code % 1 == 0 and code + 1.5 < others.min()):
             levels = np.fmax.reduce(np.where(coded, np.nan, rows), axis=0)
             bright = levels >= np.nanmedian(levels)

@@ -16,12 +16,13 @@ from ..errors import InputError
 
 pc: Any = pyarrow.compute  # Its functions are made at import, out of a type checker's sight.
 
-# How R, pandas, Excel, SAS, SPSS, the GDC and TCGA's own tables write that a value is missing.
+# How R, pandas, Excel, SAS, SPSS, qPCR machines, the GDC and TCGA write that a value is missing.
 MISSING = {
     *("", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "#n/a", "-", "--", "'--", ".", "?"),
     *("unknown", "not reported", "not available", "missing", "[unknown]", "[not available]"),
     *("[not applicable]", "[not evaluated]", "[discrepancy]", "[completed]"),
     *("---", "#null!", "not applicable", "not evaluated", "undetermined"),
+    *("n.d.", "undet", "undet.", "no cq", "no ct", "#div/0!", "#value!", "#num!", "#nv"),
 }
 _MISSING_CELLS = pa.array(sorted(MISSING))
 _SPACES = "[ '\u2019\u00a0\u202f]"

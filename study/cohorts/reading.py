@@ -12,10 +12,10 @@ from typing import Any
 import pandas as pd
 
 from ...analysis.assays.catalogue import assay_for
-from ...loaders.cohorts.alignment import MatrixReader, Source, align, possible_patients
+from ...loaders.cohorts.alignment import MatrixReader, Source, align, named_alike, possible_patients
 from ...loaders.cohorts.audit import Audit, some
 from ...loaders.cohorts.barcodes import common_spellings
-from ...loaders.cohorts.clinical.records import read_records
+from ...loaders.cohorts.clinical.records import Sheet, read_records
 from ...loaders.cohorts.enrolment import Enrolment
 from ...loaders.cohorts.layouts import gdc
 from ...loaders.cohorts.layouts.annotated import AnnotatedData, joined_annotations, views_of
@@ -139,15 +139,15 @@ def read_cohort(
     if clinical is None:
         annotations = [matrix.annotations for matrix in matrices.values()]
         clinical = joined_annotations([shared_annotations, *annotations])
-    records = None
-    if clinical is not None:
-        records = read_records(clinical, possible_patients(matrices.values()))
+    sheet = None if clinical is None else Sheet.read(clinical)
+    matrices = named_alike(matrices, sheet.ids if sheet else [], audit)
+    records = sheet and read_records(sheet, possible_patients(matrices.values()))
     files = [*given.items(), ("clinical", clinical)]
     files += [(f"{name} normals", source) for name, source in normals.items()]
     files += [(f"{name} probes", source) for name, source in reader.probes.items()]
     if isinstance(clinical, str | Path):
         files.append(("follow-up", gdc.follow_up_file(Path(clinical))))
-    files += [("sample sheet", sheet) for sheet in sample_sheets]
+    files += [("sample sheet", path) for path in sample_sheets]
     hasher = ThreadPoolExecutor(1)  # The next steps leave a core idle.
     inputs = hasher.submit(checksums, files)
     hasher.shutdown(wait=False)

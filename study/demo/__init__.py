@@ -1,1 +1,1 @@
-"""The demonstration on simulated data."""
+"""Simulated data for the demonstration."""

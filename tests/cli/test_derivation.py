@@ -1,5 +1,6 @@
 """Options come from signatures and docstrings, and every command has its help."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -83,7 +84,7 @@ def test_every_option_has_help_and_a_flag_of_its_own(name):
     options = typer_command(COMMANDS[name].function).params
     flags = [flag for option in options for flag in option.opts]
     assert len(flags) == len(set(flags))
-    bare = ("", "Repeatable.", "Turn off:")
+    bare = ("", "Repeatable.", "By default,  This turns that off.")
     assert not [o.name for o in options if (o.help or "").strip().split(" For ")[0] in bare]
 
 
@@ -99,3 +100,8 @@ def test_the_list_of_commands_needs_no_numpy():
 def test_a_switch_shows_no_value(cli, words):
     shown = cli(*words, "--help").out
     assert "--help" in shown and "<bool>" not in shown
+
+
+@pytest.mark.parametrize("name", ["load", "targets", "report"])
+def test_the_help_shows_no_python_type(cli, name):
+    assert not re.search(r"<(list|str|path)", cli(name, "--help").out)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import product
 from typing import NamedTuple
 
 import pandas as pd
@@ -59,6 +58,7 @@ KNOWN_LAYOUTS = {
     "older UCSC Xena": SurvivalColumns("_OS", "_OS_IND", in_days=True),
     "cBioPortal": SurvivalColumns("OS_MONTHS", "OS_STATUS"),
     "CDISC": SurvivalColumns("AVAL", "CNSR"),
+    "Stata's stset": SurvivalColumns("_t", "_d"),
     "ICGC": SurvivalColumns(
         "donor_survival_time",
         "donor_vital_status",
@@ -186,9 +186,12 @@ def _first_date(source: str, cells: pd.DataFrame, columns: SurvivalColumns) -> s
 def _saying_dead_or_alive(cells: pd.DataFrame) -> list[str]:
     """The columns of these words alone, whatever their names."""
     levels = {name: {c.lower() for c in set(cells[name]) if not is_blank(c)} for name in cells}
-    words = ("dead", "deceased", "died"), ("alive", "living", "survived")
-    pairs = list(map(set, product(*words)))
-    return sorted(str(name) for name in levels if levels[name] in pairs)
+    dead, alive = {"dead", "deceased", "died", "dod"}, {"alive", "living", "survived", "ned", "awd"}
+    return sorted(
+        str(name)
+        for name, words in levels.items()
+        if words <= dead | alive and words & dead and words & alive
+    )
 
 
 def _in_words(cells: pd.DataFrame, event: str, asked: bool) -> str:

@@ -118,6 +118,11 @@ def _outcomes(
     def place(row: int, column: str) -> str:
         return f"{source}, {cells.index[row]} ({owners[row]}), {column}"
 
+    if start := columns.start:  # REDCap has it in another row than the follow-up.
+        dates = cells[start].mask(is_missing(cells[start]))
+        cells = cells.assign(
+            **{start: dates.fillna(dates.groupby(owners).transform("first")).fillna("")}
+        )
     rows, endpoint = read_survival(source, cells, columns, place, unit=unit)
     rows = rows.assign(patient=owners).dropna()
     negative = set(rows["patient"][rows["time"] < 0]) - set(rows["patient"][rows["time"] >= 0])
@@ -139,7 +144,8 @@ def _outcomes(
             "%s has a negative time for %s: clustered, but left out of survival.",
             *(source, some(sorted(negative), 8)),
         )
-    log.info(
+    log.log(
+        logging.INFO if len(rows) else logging.WARNING,
         "%s from %s, in %s%s: %d patients, %d events.",
         *(endpoint.name[0].upper() + endpoint.name[1:], ", ".join(columns.names), endpoint.unit),
         *(" (assumed)" * endpoint.unit_assumed, len(rows), rows["event"].sum()),

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -54,14 +55,38 @@ class Records:
         return self.cells.set_index(self.id)
 
 
-def read_records(source: Path | str | pd.DataFrame, known: Collection[str]) -> Records:
-    """The table in a file or a DataFrame, turned so that the names in `known` run down a column."""
-    if isinstance(source, pd.DataFrame):
+class Sheet(NamedTuple):
+    """A clinical table as text, before it is known what names its patients."""
+
+    source: str
+    cells: pd.DataFrame
+
+    @classmethod
+    def read(cls, source: Path | str | pd.DataFrame) -> "Sheet":
+        """The table in a file or a DataFrame."""
+        if not isinstance(source, pd.DataFrame):
+            return cls(str(source), _file_as_text(Path(source)))
         if source.empty:
             raise InputError("The clinical table is empty.")
-        label, cells = "The clinical table", _frame_as_text(source)
-    else:
-        label, cells = str(source), _file_as_text(Path(source))
+        return cls("The clinical table", _frame_as_text(source))
+
+    @property
+    def ids(self) -> list[str]:
+        """The cells of the columns that are named like ids, or are mostly different words."""
+        return [
+            cell
+            for name, column in self.cells.items()
+            if _ID.fullmatch(column_key(str(name)))
+            or (
+                len(column) and not is_number(column.iloc[0]) and 2 * column.nunique() > len(column)
+            )
+            for cell in column
+        ]
+
+
+def read_records(source: Path | str | pd.DataFrame | Sheet, known: Collection[str]) -> Records:
+    """The table, turned so that the names in `known` run down a column."""
+    label, cells = source if isinstance(source, Sheet) else Sheet.read(source)
     keys = set(map(loose_key, known))
 
     def matches(names: Collection[str]) -> int:

@@ -28,6 +28,7 @@ QUANTITIES: dict[str, str | None] = {
 _QUANTITY_WORDS = (
     *("readcounts", "counts", "count", "reads", "raw"),
     *("tpm", "cpm", "rpm", "fpkm", "normalized", "normalised", "log2", "crossmapped"),
+    *("abundance", "length"),
 )
 _ANY_QUANTITY = "|".join(
     r"[\W_]?".join(key) for key in sorted([*QUANTITIES, *_QUANTITY_WORDS], key=len, reverse=True)

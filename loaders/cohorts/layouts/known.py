@@ -9,7 +9,7 @@ from ...text.files import HDF5, open_bytes, signature, stored_table
 from ...text.tables import Table, open_table
 from ..audit import Audit
 from ..matrix import Matrix
-from . import annotated, frames, gdc, geo, plain
+from . import annotated, frames, gdc, geo, long, plain
 
 
 class Layout(NamedTuple):
@@ -59,6 +59,18 @@ LAYOUTS = (
         Reporter Counts|||
         Code Class|Name|Accession|
         Endogenous|TP53|NM_000546.2|10
+        """,
+    ),
+    Layout(
+        "a row for each sample and feature, as from a qPCR machine",
+        long.is_long,
+        long.read_long,
+        """
+        Well|Sample Name|Target Name|CT
+        1|P1|MYC|10
+        2|P2|MYC|20
+        3|P1|TP53|30
+        4|P2|TP53|40
         """,
     ),
     Layout(

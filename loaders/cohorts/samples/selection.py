@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 MAX_MISSING_IN_SAMPLE, MAX_MISSING_IN_FEATURE = 0.8, 0.5
 _READ_SUMMARY = re.compile(r"N_(unmapped|multimapping|noFeature|ambiguous)$|X?__[a-z]")
 # NanoString's controls, spike-ins and Affymetrix's controls.
-_CONTROL = re.compile(r"(POS|NEG)_[A-H]\b|ERCC[-._]\d{5}|AFFX-")
+_CONTROL = re.compile(r"(LIG_)?(POS|NEG)_[A-H]\b|ERCC[-._]\d{5}|(ath|cel|osa)-miR|UniSp\d|AFFX-")
 
 
 class Samples(NamedTuple):
