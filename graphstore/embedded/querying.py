@@ -63,7 +63,9 @@ class Querier:
             file = self.index_file(may_be_lean=lean.suffices_for(query))
             if file not in self._workers or not self._workers[file].is_alive:
                 self._workers[file] = self._resources.enter_context(Worker(file))
-            return answer(self._workers[file], query, parameters, timeout)
+            query = lean.adapted(query) if index.is_lean(file) else query
+            columns, rows = answer(self._workers[file], query, parameters, timeout)
+            return list(map(lean.as_asked, columns)), rows
 
     def index_file(self, *, may_be_lean: bool) -> Path:
         """An index of the snapshot."""

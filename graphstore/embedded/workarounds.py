@@ -33,6 +33,7 @@ _CLAUSE = re.compile(
     re.I,
 )
 _ITEM = re.compile(r"(?:\s*DISTINCT\b)?(?P<value>.*?)(?:\bAS\s+(?P<name>\S+))?\s*", re.I | re.S)
+_CONSTANT = re.compile(r"""-?[\d.]+|'[^']*'|"[^"]*"|\$\w+|true|false|null""", re.I)
 _AGGREGATE = re.compile(
     r"\b(count|collect|sum|avg|min|max|percentile\w+)\s*\((\s*DISTINCT\b)?", re.I
 )
@@ -128,9 +129,7 @@ def _refuse_repeated_column(query: str) -> None:
                 meanings[item and item["name"]] = values[-1]
         elif keyword == "UNION":
             for value in values:
-                if values.count(value) > 1 and not re.match(
-                    r"[-\d'\"$]|(?i:true|false|null)$", value
-                ):
+                if values.count(value) > 1 and not _CONSTANT.fullmatch(value):
                     raise StoreError(
                         f"The embedded engine would answer wrongly, as two columns before UNION "
                         f"are both {value}. Write one of them as coalesce({value})."

@@ -1,11 +1,16 @@
 """Both engines answer random questions rightly. A new release of either must pass this."""
 
 import os
+import re
+import shutil
 from collections import Counter
 
 import pytest
 from support.known_graph import rows_of
 from support.questions import questions
+
+from regfuse.graphstore import open_store
+from regfuse.graphstore.embedded import building
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +39,18 @@ def test_the_questions_cover_the_language(random_questions):
 
 
 def test_every_answer_is_the_true_one(random_questions, known_store):
+    check(random_questions, known_store)
+
+
+def test_the_lean_index_answers_as_truly(random_questions, known_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(building, "_QUICK_ROWS", 100)
+    shutil.copytree(known_folder, tmp_path / "store", ignore=shutil.ignore_patterns("*.lbug"))
+    with open_store(tmp_path / "store") as store:
+        check([one for one in random_questions if re.search("pmids|score", one.text)], store)
+
+
+def check(random_questions, known_store):
+    assert random_questions
     wrong = []
     for question in random_questions:
         rows = rows_of(known_store.query(question.text, question.parameters))
