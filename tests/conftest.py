@@ -85,6 +85,36 @@ def demo_folder(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def luad_folder(shared, tmp_path_factory, worker_id):
+    """TCGA's lung adenocarcinomas as a study, with current.toml as its `store`. Tests only read it.
+
+    The first of pytest-xdist's workers to ask makes it for all.
+    """
+    from filelock import FileLock
+
+    base = tmp_path_factory.getbasetemp()
+    folder, files = (
+        (base if worker_id == "master" else base.parent) / "luad",
+        shared / "cohorts/luad",
+    )
+    store = ("--store", folder.with_name("current"))
+    subtype = [
+        *("subtype", "--clinical", files / "clinical.tsv", "--resamples", 5, "--rewirings", 0),
+        *("--mrna", files / "mrna.tsv.gz", "--mirna", files / "mirna.tsv.gz", "--out", folder),
+        *("--normals", f"mrna={files / 'extra_mrna_normal.tsv.gz'}"),
+        *("--mutations", shared / "omics/luad/mutations.maf.gz"),
+    ]
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            for command in (["load", shared / "current.toml"], subtype):
+                with pytest.raises(SystemExit) as stop:
+                    main(list(map(str, [*command, *store])))
+                assert not stop.value.code
+            store[1].rename(folder / "store")
+    return folder
+
+
 @pytest.fixture
 def page():
     """A tab of headless Chromium."""

@@ -126,7 +126,8 @@ def forest_figure(study: Study) -> Figure:
     axes.text(end, rows[0] - 1, "p", weight="bold", ha="right", **beside)
     powers = np.arange(np.floor(min(ratios.min(), -1)), np.ceil(max(ratios.max(), 1)) + 1)
     powers = powers[powers % (1 + int(0.4 * len(powers) / across)) == 0]
-    axes.set_xticks(powers, [f"{2.0**n:g}" if n > -3 else f"1/{2.0**-n:g}" for n in powers])
+    least = -2 if powers[0] > -3 else 0  # Fractions throughout, or not at all.
+    axes.set_xticks(powers, [f"{2.0**n:g}" if n >= least else f"1/{2.0**-n:g}" for n in powers])
     axes.set(yticks=[], ylim=(rows[-1] + 0.7, -0.3))
     axes.set_xlabel(f"Hazard ratio for {endpoint_name(study)}")
     axes.spines["left"].set_visible(False)

@@ -62,7 +62,7 @@ def browser_link(
         raise InputError(f"`limit=` must be at least 1; got {limit}.")
     if study is None and subtype is not None:
         raise InputError("`subtype=` needs the study too; give `study=`.")
-    with open_store(_server_for(store, molecule), write=True) as server:
+    with open_store(_server_for(store, molecule, study), write=True) as server:
         # With an empty store, the user may work in the server itself.
         if store.releases() and (mirror := Mirror.between(store.engine, server.engine)):
             mirror.update()
@@ -76,7 +76,7 @@ def browser_link(
         return _link(server.name, query, url)
 
 
-def _server_for(store: Store, molecule: str | None) -> str:
+def _server_for(store: Store, molecule: str | None, study: str | Path | None) -> str:
     """The store's own address, or else that of the local server, which is started if need be."""
     if "://" in store.name:
         return store.name
@@ -86,6 +86,8 @@ def _server_for(store: Store, molecule: str | None) -> str:
             raise _empty(store)
         if molecule is not None:
             find_molecules(store, molecule)
+        if study is not None:
+            _folder_of(study, store)
     return local.resume().address
 
 
@@ -93,22 +95,28 @@ def _empty(store: Store) -> StoreError:
     return StoreError(f"The store at {store.name} is empty. Fill it with `regfuse load`.")
 
 
+def _folder_of(study: str | Path, store: Store) -> Path | None:
+    """The study's folder, or None if it is the name of a published one."""
+    if ((folder := Path(study).expanduser()) / SUMMARY).exists():
+        return folder
+    if str(study) not in (names := [row["name"] for row in store.studies().to_dict("records")]):
+        raise InputError(
+            f"No study {str(study)!r}: it is no study folder, and the published ones are: "
+            f"{', '.join(names) or 'none'}."
+        )
+    return None
+
+
 def _published(study: str | Path, store: Store, server: Store) -> str:
     """The name of a study in the server. A folder's is published in the local one if need be."""
-    times = {row["name"]: row["published_at"] for row in server.studies().to_dict("records")}
-    folder = Path(study).expanduser()
-    if not (folder / SUMMARY).exists():
-        if str(study) not in times:
-            raise InputError(
-                f"No study {str(study)!r}: it is no study folder, and the published ones are: "
-                f"{', '.join(times) or 'none'}."
-            )
+    if (folder := _folder_of(study, server)) is None:
         return str(study)
 
     from ..groups.publishing import publish, published_names
     from ..storage.folder import read_study
 
     stored = read_study(folder)
+    times = {row["name"]: row["published_at"] for row in server.studies().to_dict("records")}
     saved = datetime.fromtimestamp(int((folder / SUMMARY).stat().st_mtime), UTC).isoformat()
     latest = max(published_names(stored, server), key=times.__getitem__, default=None)
     is_local = LocalServer().serves(urlsplit(server.name))

@@ -38,12 +38,16 @@ def subtype_query(
     names = {
         row["subtype"]: row["name"] for row in server.records("subtypes") if row["study"] == study
     }
+    choices = ", ".join(
+        str(number) if name == f"subtype {number}" else f"{number} ({name})"
+        for number, name in sorted(names.items())
+    )
     if subtype is None:
         levels = _levels(server, list(centres), study)
         subtype = max(levels, key=lambda row: abs(row["z"]))["subtype"] if levels else min(names)
-        log.info("Drawing %s; `subtype=` chooses another of the %d.", names[subtype], len(names))
+        log.info("Drawing %s; `subtype=` chooses another of %s.", names[subtype], choices)
     if subtype not in names:
-        raise InputError(f"{study} has the subtypes {', '.join(map(str, names))}; got {subtype}.")
+        raise InputError(f"{study} has the subtypes {choices}; got {subtype}.")
     name = "draw_molecule_in_subtype" if centres else "draw_subtype"
     query = _written_out(name, ids=list(centres), study=study, subtype=subtype, limit=limit)
     rows = server.query(query).values.tolist()

@@ -7,6 +7,8 @@ import pandas as pd
 from regfuse.graphstore import open_store
 from regfuse.graphstore.model import Release, SourceContent
 
+ODD = '<img src=x onerror="alert(1)">$a^$ {{7*7}}</script>'
+
 
 def store_with_papers(demo_folder, place):
     """A copy of the demo's store in which a further source cites papers for half of the edges."""

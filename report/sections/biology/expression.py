@@ -200,7 +200,7 @@ def _shared_changes(study: Study, changes: Characterization, common: pd.DataFram
     ]
     if len(common):
         names = common.sort_values("up", ascending=False, kind="stable")["name"]
-        caption = f"The {what} that changed the same way in every {noun} ({len(names):,})."
+        caption = f"The {what} that all {noun}s change alike against {reference} ({len(names):,})."
         draw = partial(feature_heatmap, study, changes.main_view, names)
         blocks.append(Figure("heatmap_common", caption, draw, patient_level=True))
     return blocks
@@ -238,7 +238,7 @@ def _methods(study: Study, changes: Characterization) -> list[str]:
         how += f" by {_METHODS[compared.method]}"
         alike.setdefault(how, []).append(study.cohort.views[view].assay.title)
     core = f"core patients (positive silhouette width; all, if under {MIN_GROUP} were core)"
-    who = "patients" if study.grouping.silhouette is None else core
+    who = "patients" if study.grouping.silhouette is None or study.grouping.continuum else core
     return [
         *(
             f"For {listing(views)}, each {noun}'s {who} were compared with {how}."

@@ -66,7 +66,7 @@ def sections(study: Study) -> list[Section]:
         caption = f"Pathways enriched in the {what} common to all {noun}s, or specific to one."
         blocks.append(_table(study, "pathways_of_lists", caption, listed, _OVERLAP))
     findings = [
-        f"The {what} that change in every {noun} are most enriched in {row['pathway_name']} "
+        f"The {what} that all {noun}s change alike are most enriched in {row['pathway_name']} "
         f"(FDR {p_value(row['fdr'])})."
         for row in listed[listed["genes"] == "common"].head(1).to_dict("records")
     ]

@@ -77,7 +77,7 @@ def sections(study: Study) -> list[Section]:
         ),
         Figure(
             "regulator_networks",
-            "The leading regulators with their most telling targets. Click a name for more.",
+            "The leading regulators with their most telling targets.",
             partial(regulator_network_figure, study),
         ),
         _targets(study, regulators.leading_targets),

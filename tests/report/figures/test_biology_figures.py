@@ -1,15 +1,14 @@
 """The report's sections and the figure of `explore`, on every shape that a study can have."""
 
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 import pytest
+from support.figures import assert_labels_fit
 from support.simulated_biology import simulated_store, simulated_study, with_views
 
 from regfuse.analysis.assays.catalogue import assay_for
 from regfuse.report.blocks import Figure, Table
-from regfuse.report.drawing.style import save_figure
 from regfuse.report.figures.neighbourhood import neighbourhood_figure
 from regfuse.report.sections.biology import expression, pathways, regulators
 from regfuse.study.groups.characterization import characterize
@@ -23,27 +22,6 @@ GRAPH = {"pathways", "key_regulators", "regulator_networks", "regulator_activity
 def store(tmp_path_factory):
     with simulated_store(tmp_path_factory.mktemp("simulated") / "store") as opened:
         yield opened
-
-
-def assert_labels_fit(draw):
-    def check():
-        figure = draw()
-        figure.draw_without_rendering()
-        texts = [text for axes in figure.axes for text in axes.texts] + [
-            label
-            for axes in figure.axes
-            if axes.axison
-            for label in axes.get_yticklabels()
-            if min(axes.get_ylim()) <= label.get_position()[1] <= max(axes.get_ylim())
-        ]
-        boxes = [(t.get_text(), t.get_window_extent().padded(-1.5)) for t in texts if t.get_text()]
-        for text, box in boxes:
-            assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max), text
-        for (first, a), (second, b) in combinations(boxes, 2):
-            assert not a.overlaps(b), (first, second)
-        return figure
-
-    save_figure(check)
 
 
 def mirnas_in_tertiles():
@@ -89,7 +67,7 @@ def test_every_shape_of_study_has_readable_figures(make, figures, store):
     assert any(section.trust for section in sections)
     for block in blocks:
         if isinstance(block, Figure):
-            assert_labels_fit(block.draw)
+            assert_labels_fit(block.draw, 89 if study.k > 3 else 183)
         elif isinstance(block, Table):
             assert len(block.rows)
 
@@ -99,4 +77,4 @@ def test_a_neighbourhood_is_readable_with_many_edges_or_none(molecule, store):
     study = simulated_study()
     found = explore(study, store, molecule, depth=2, interactions=True)
     assert found.brief().shape[0] == len(found.edges)
-    assert_labels_fit(lambda: neighbourhood_figure(study, found))
+    assert_labels_fit(lambda: neighbourhood_figure(study, found), 183)

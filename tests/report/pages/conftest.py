@@ -3,6 +3,12 @@
 import pytest
 
 
+@pytest.fixture(params=["demo", "luad"])
+def folder(request):
+    """A study with its `store`: a small simulated one, and one of real size."""
+    return request.getfixturevalue(f"{request.param}_folder")
+
+
 @pytest.fixture
 def opened(page):
     """opened(folder) loads the report there. Any error or request fails the test."""

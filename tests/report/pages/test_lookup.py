@@ -16,30 +16,31 @@ def numbers(rows, column):
     return [float(row[column].replace("\N{MINUS SIGN}", "-")) for row in rows]
 
 
-def test_a_molecule_has_its_levels_and_all_its_edges(opened, demo_folder):
-    page, study = opened(demo_folder), read_study(demo_folder)
-    assert look_up(page, "simtf1") == "SIMTF1 transcription factor"
+def test_a_molecule_has_its_levels_and_all_its_edges(opened, folder):
+    page, study = opened(folder), read_study(folder)
+    gene, feature = ("NKX2-1", "NKX2-1|7080") if folder.name == "luad" else ("SIMTF1", "SIMTF1")
+    assert look_up(page, gene.lower()) == f"{gene} transcription factor"
     view, rows = study.cohort.views["mrna"], cells(page.locator("#answer table").first)
-    means = view.values["SIMTF1"].groupby(study.labels).mean()
-    means = pd.Series([*means, view.normals["SIMTF1"].mean()])
+    means = view.values[feature].groupby(study.labels).mean()
+    means = pd.Series([*means, view.normals[feature].mean()])
     assert [row[0] for row in rows] == [*study.grouping.named(), "Normals"]
     assert numbers(rows, 3) == pytest.approx(means.tolist(), abs=0.006)
-    z = (means - view.values["SIMTF1"].mean()) / view.values["SIMTF1"].std()
+    z = (means - view.values[feature].mean()) / view.values[feature].std()
     assert numbers(rows, 4) == pytest.approx(z.tolist(), abs=0.06)
-    tests = study.tables["differential"].query("name == 'SIMTF1'").sort_values("subtype")
-    assert numbers(rows[:3], 5) == pytest.approx(tests["log2fc"].tolist(), abs=0.006)
-    assert numbers(rows[:3], 6) == pytest.approx(tests["fdr"].tolist(), rel=0.07, abs=0)
+    tests = study.tables["differential"].query("name == @gene").sort_values("subtype")
+    assert numbers(rows[:-1], 5) == pytest.approx(tests["log2fc"].tolist(), abs=0.006)
+    assert numbers(rows[:-1], 6) == pytest.approx(tests["fdr"].tolist(), rel=0.07, abs=0)
 
-    scores = study.tables["key_regulators"].query("regulator == 'SIMTF1'")
+    scores = study.tables["key_regulators"].query("regulator == @gene")
     rows = cells(page.locator("#answer table", has_text="Activity"))
     assert numbers(rows, 2) == pytest.approx(scores["score"].tolist(), abs=0.06)
     assert [row[1].partition(":")[0] for row in rows] == scores["activity"].tolist()
     assert numbers(rows, 3) == scores["rank"].tolist()
 
-    with open_store(demo_folder / "store") as store:
+    with open_store(folder / "store") as store:
         for title, ask in (("Regulators", regulators), ("Targets", targets)):
             file = saved_table(page, page.locator("#answer .table", has_text=f"{title} ("))
-            truth = ask(store, "SIMTF1").set_index("name").drop("SIMTF1", errors="ignore")
+            truth = ask(store, gene).set_index("name").drop(gene, errors="ignore")
             assert sorted(file["Molecule"]) == sorted(truth.index)
             sources = file["Sources"].str.replace(", ", "|").tolist()
             assert sources == truth["sources"][file["Molecule"]].tolist()

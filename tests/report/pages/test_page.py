@@ -9,28 +9,36 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 from PIL import Image
-from support.pages import cells, look_up, saved, saved_table
+from support.pages import ODD, cells, look_up, saved, saved_table
 
 from regfuse.study import read_study
 
-ODD = '<img src=x onerror="alert(1)">$a^$ {{7*7}}</script>'
 
-
-def test_the_report_is_whole_and_opens_with_a_card_for_each_group(opened, demo_folder):
-    page = opened(demo_folder)
+def test_the_report_is_whole_and_opens_with_a_card_for_each_group(opened, folder):
+    page, study = opened(folder), read_study(folder)
     text = page.inner_text("main")
-    assert page.inner_text("h1") == "study: 3 subtypes in 165 simulated patients"
+    assert page.inner_text("h1") in (
+        "study: 3 subtypes in 165 simulated patients",
+        "luad: 5 subtypes in 501 patients",
+    )
     assert "Xu et al. 2016" in text
     assert not {"nan", "None", "inf"} & set(text.split())
-    assert page.locator(".picture > svg").count() == len(list(demo_folder.glob("figures/*.svg")))
+    assert page.locator(".picture > svg").count() == len(list(folder.glob("figures/*.svg")))
+    assert (folder / "report.html").stat().st_size < 15e6
     cards = page.locator(".card").all_inner_texts()
-    assert [re.search(r"(\d+) patients", card)[1] for card in cards] == ["70", "55", "40"]
-    assert all("Stability" in card for card in cards)
+    assert [int(re.search(r"(\d+) patients", card)[1]) for card in cards] == study.grouping.sizes
+    for topic in ("Stability", "Survival", "Markers", "Pathways", "Regulators"):
+        assert all(topic in card for card in cards)
+    assert "Alterations" in cards[0]
+    assert re.match(r"\d+% ", page.inner_text(".card .headline"))
+    marker = page.locator(".card .molecule").first
+    marker.click()
+    assert page.inner_text("#answer h2").startswith(marker.inner_text().strip(","))
 
 
-def test_tables_sort_filter_unfold_and_save_when_the_page_is_alone(opened, demo_folder, tmp_path):
-    shutil.copy(demo_folder / "report.html", tmp_path)
-    page, truth = opened(tmp_path), read_study(demo_folder).by_patient
+def test_tables_sort_filter_unfold_and_save_when_the_page_is_alone(opened, folder, tmp_path):
+    shutil.copy(folder / "report.html", tmp_path)
+    page, truth = opened(tmp_path), read_study(folder).by_patient
     table = page.locator("#table-patients")
     assert len(cells(table)) == 8
     table.get_by_role("button", name="Silhouette").click()
@@ -51,6 +59,7 @@ def test_tables_sort_filter_unfold_and_save_when_the_page_is_alone(opened, demo_
     assert file["Subtype"].tolist() == [f"Subtype {number}" for number in truth["subtype"]]
     survival = page.locator("#table-survival")
     assert list(saved_table(page, survival)) == survival.locator("th").all_text_contents()
+    assert 1 < saved_table(page, survival)["Median (years)"].min() < 6
 
     figure = page.locator("#figure-survival")
     drawing = ElementTree.parse(saved(page, figure.get_by_text("Save SVG")))
@@ -60,8 +69,8 @@ def test_tables_sort_filter_unfold_and_save_when_the_page_is_alone(opened, demo_
         assert len(picture.getcolors(2**20)) > 100
 
 
-def test_a_narrow_window_keeps_the_contents_and_a4_every_column(opened, demo_folder, tmp_path):
-    page = opened(demo_folder)
+def test_a_narrow_window_keeps_the_contents_and_a4_every_column(opened, folder, tmp_path):
+    page = opened(folder)
     page.set_viewport_size({"width": 380, "height": 700})
     page.mouse.wheel(0, 4000)
     page.get_by_text("Contents").click()

@@ -80,6 +80,14 @@ def test_what_cannot_be_drawn_is_named(store, server, tmp_path):
             browser_link(store, molecule, **options)
 
 
+def test_a_slip_is_named_before_the_first_server_is_installed(store, tmp_path, monkeypatch):
+    monkeypatch.setenv("REGFUSE_HOME", str(tmp_path / "home"))
+    for options, message in (({"molecule": "G99"}, "G99"), ({"study": "typo"}, "No study")):
+        with pytest.raises(InputError, match=message):
+            browser_link(store, **options)
+    assert not LocalServer().folder.exists()
+
+
 def test_the_server_follows_the_store(store, server):
     publish(store, "first")
     browser_link(store)

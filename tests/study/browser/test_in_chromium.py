@@ -1,6 +1,7 @@
 """Neo4j Browser itself, as a user meets it in a window of 1280 pixels."""
 
 import json
+import re
 import shutil
 from urllib.parse import parse_qs, urlsplit
 
@@ -10,9 +11,12 @@ from support.graphs import release
 from regfuse.graphstore import LocalServer, open_store
 from regfuse.graphstore.model import SourceContent
 from regfuse.graphstore.neo4j.server import STYLE_SHEET
+from regfuse.study import read_study
 
 STYLE = json.loads(STYLE_SHEET.read_text())
 HOSTILE = "<img src=x onerror=alert(1)>"
+# Browser tries these whatever its settings, and reports that the server's policy bars them.
+BARRED = re.compile(r"fonts\.googleapis\.com|ingest\.sentry\.io|cdn\.segment\.com|canny\.io")
 CAPTION_COLOUR_AND_HEIGHT = """nodes => nodes.map(node => [
     node.textContent.trim(),
     node.querySelector('.b-outline').getAttribute('fill'),
@@ -33,8 +37,8 @@ def show(page):
             route.abort()
 
     def note_error(message):
-        # Browser reports each outside service that the server's policy keeps it from calling.
-        if message.type == "error" and "Content Security Policy" not in message.text:
+        is_barred = "Content Security Policy" in message.text and BARRED.search(message.text)
+        if message.type == "error" and not is_barred:
             problems.append(message.text)
 
     def run(link):
@@ -74,9 +78,12 @@ def around(store, molecule):
 
 
 def test_bcl11a_and_its_neighbours_have_the_colours_of_their_kinds(
-    show, real_network, neo4j_location, cli
+    show, luad_folder, neo4j_location, cli
 ):
-    with open_store(real_network) as real, open_store(neo4j_location, write=True) as server:
+    with (
+        open_store(luad_folder / "store") as real,
+        open_store(neo4j_location, write=True) as server,
+    ):
         server.replace(around(real, "HGNC:13221"))
     link = cli("browser", "BCL11A", "--no-open").out.strip()
     molecules = molecules_of(link, neo4j_location)
@@ -97,14 +104,36 @@ def test_one_command_shows_a_study_folder_with_values_on_a_click(
     centre = molecules["SIMTF1"]
     assert abs(centre["z"]) == max(abs(centre[f"z in {HOSTILE}{number}"]) for number in (1, 2, 3))
 
-    colours = show(outcome.out.strip())
+    assert_shows_levels(show, page, outcome.out.strip(), molecules, "SIMTF1")
+    assert HOSTILE in page.get_by_test_id("vizInspector").inner_text()
+
+
+def test_a_real_subtype_is_drawn_with_the_cohorts_own_z_scores(
+    show, page, luad_folder, neo4j_location, cli
+):
+    with (
+        open_store(luad_folder / "store") as real,
+        open_store(neo4j_location, write=True) as server,
+    ):
+        server.replace(around(real, "HGNC:11825"))
+    link = cli("browser", "NKX2-1", "--study", luad_folder, "--no-open").out.strip()
+    molecules, study = molecules_of(link, neo4j_location), read_study(luad_folder)
+    levels = study.cohort.views["mrna"].values["NKX2-1|7080"]
+    z = (levels.groupby(study.labels).mean() - levels.mean()) / levels.std()
+    assert molecules["NKX2-1"]["z"] == pytest.approx(max(z, key=abs), abs=0.006)
+    assert len(molecules) == 31
+    assert_shows_levels(show, page, link, molecules, "NKX2-1")
+
+
+def assert_shows_levels(show, page, link, molecules, name):
+    """Red is up and blue is down, and a click on the centre gives its values."""
+    colours, centre = show(link), molecules[name]
     assert colours.keys() == molecules.keys()
     red_minus_blue = {name: int(c[1:3], 16) - int(c[5:], 16) for name, c in colours.items()}
     changed = {name: node["z"] for name, node in molecules.items() if abs(node["z"]) > 0.25}
     assert min(changed.values()) < 0 < max(changed.values())
     assert all(red_minus_blue[name] * z > 0 for name, z in changed.items())
 
-    page.locator("svg g.node").filter(has=page.get_by_text("SIMTF1", exact=True)).click()
+    page.locator("svg g.node").filter(has=page.get_by_text(name, exact=True)).click()
     details = page.get_by_test_id("vizInspector")
     details.get_by_text(f"z {centre['z']:g}, log2fc {centre['log2fc']:g}").wait_for()
-    assert HOSTILE in details.inner_text()
