@@ -71,7 +71,7 @@ def _marks(study: "Study") -> list[str]:
     from ..study.alterations.enrichment import Alterations
     from ..study.groups.drivers import KeyRegulators, leading_regulators
 
-    phrases: dict[int, list[str]] = {number: [] for number in study.grouping.numbers}
+    phrases: dict[Any, list[str]] = {number: [] for number in study.grouping.numbers}
     if regulators := study.get(KeyRegulators):
         leading = leading_regulators(regulators.key_regulators)
         for activity, word in (("up", "more"), ("down", "less")):
@@ -81,8 +81,8 @@ def _marks(study: "Study") -> list[str]:
         for number, rows in alterations.enriched.groupby("subtype"):
             events = (event_name(row) for _, row in rows.head(3).iterrows())
             phrases[number].append(f"{', '.join(events)} enriched")
-    names = dict(zip(study.grouping.numbers, study.grouping.named(), strict=True))
-    return [f"{names[number]}: {'; '.join(parts)}." for number, parts in phrases.items() if parts]
+    name = study.grouping.name
+    return [f"{name(number)}: {'; '.join(parts)}." for number, parts in phrases.items() if parts]
 
 
 def _plain(table: "pd.DataFrame | Answer", limit: int | None = None) -> Answer:

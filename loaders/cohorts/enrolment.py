@@ -59,7 +59,9 @@ class Enrolment:
             raise InputError("`time=`, `event=` and `time_unit=` need a table: give `clinical=`.")
         matrices = {v: without_missing_codes(matrix, audit.of(v)) for v, matrix in matrices.items()}
         described = records.by_name if records else pd.DataFrame()
-        tissues = Tissues(described, self.normal_samples, self._group_column(described))
+        keys = [frozenset(map(loose_key, matrix.samples)) for matrix in matrices.values()]
+        enrolled = (frozenset.union if self.partial else frozenset.intersection)(*keys)
+        tissues = Tissues(described, self.normal_samples, self._group_column(described), enrolled)
         tissues.check_stated(matrices.values())
         samples = {
             v: select_samples(matrix, tissues, audit.of(v)) for v, matrix in matrices.items()

@@ -83,12 +83,12 @@ def open_text(
     """The file as text. A sheet, or a table of Parquet or R, comes as tab-separated text.
 
     `errors` is that of `open`. Of several sheets or tables, the one with most of the cells
-    `sheet_with` is read.
+    `sheet_with` is read, and of equal sheets the one whose name fits `members`.
     """
     wanted = {name.casefold() for name in sheet_with}
     with open_bytes(path, members) as stream:
         if signature(stream).startswith((_ZIP, _OLD_EXCEL)):
-            yield _tab_separated(_sheet(path, stream, wanted))
+            yield _tab_separated(_sheet(path, stream, wanted, members))
         elif (table := stored_table(path, stream, wanted)) is not None:
             yield io.StringIO(table.to_csv(sep="\t", index=False, lineterminator="\n"))
         else:
@@ -171,8 +171,7 @@ def _unwrap(path: Path, stream: Any, members: Sequence[str]) -> Any:
 def _member(path: Path, names: list[str], patterns: Sequence[str]) -> str:
     notes = (".", "manifest", "readme", "license")
     data = [name for name in names if not PurePosixPath(name).name.lower().startswith(notes)]
-    fitting = ([n for n in data if fnmatch(PurePosixPath(n).name.lower(), p)] for p in patterns)
-    data = next(filter(None, fitting), data)
+    data = _fitting(data, patterns)
     if len(data) != 1:
         listed = ", ".join(PurePosixPath(name).name for name in data[:4])
         raise InputError(
@@ -181,7 +180,13 @@ def _member(path: Path, names: list[str], patterns: Sequence[str]) -> str:
     return data[0]
 
 
-def _sheet(path: Path, stream: Any, wanted: set[str]) -> list[list[Any]]:
+def _fitting(names: list[str], patterns: Sequence[str]) -> list[str]:
+    """The names that fit the first pattern that any does; failing that, all."""
+    fitting = ([n for n in names if fnmatch(PurePosixPath(n).name.lower(), p)] for p in patterns)
+    return next(filter(None, fitting), names)
+
+
+def _sheet(path: Path, stream: Any, wanted: set[str], patterns: Sequence[str]) -> list[list[Any]]:
     """The rows of the one sheet that holds a table; a sheet of notes does not count."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -204,7 +209,7 @@ def _sheet(path: Path, stream: Any, wanted: set[str]) -> list[list[Any]]:
         return names, min(widths[-2], 3) if len(widths) > 1 else 0
 
     merits = {name: merit(rows) for name, rows in sheets.items()}
-    best = [name for name in sheets if merits[name] == max(merits.values())]
+    best = _fitting([name for name in sheets if merits[name] == max(merits.values())], patterns)
     if len(best) > 1 and any(merits[best[0]]):
         raise InputError(
             f"{path} has tables on several sheets ({', '.join(best)}). "

@@ -21,7 +21,7 @@ _ID = re.compile(
 # Of the several columns that a pipeline has for a sample, the one to read, and its scale.
 QUANTITIES: dict[str, str | None] = {
     **dict.fromkeys(("unstranded", "readcount", "rawcount", "rawcounts"), "counts"),
-    "expectedcount": "counts",
+    **dict.fromkeys(("expectedcount", "numreads"), "counts"),
     **dict.fromkeys(("normalizedcount", "readspermillionmirnamapped", "rpkm"), "linear"),
 }
 # In a longer name, further words tell a quantity too, though not its scale.

@@ -41,6 +41,7 @@ CLINICAL_MEMBERS = (
     *("clinical.tsv", "*.clin.merged.picked.txt", "*.clin.merged.txt"),
     *("data_clinical_patient.txt", "*clinical*"),
 )
+_SALMON = "quant.genes.sf"  # One of many files in a folder that is named after the sample.
 _ISOFORMS = "Isoform Expression Quantification"
 _DESCRIPTIONS = ("sampletype", "tissuetype", "tumordescriptor")
 
@@ -111,7 +112,8 @@ def read_folder(
 
 def sample_files(folder: Path) -> list[Path]:
     """The files under a folder, without the manifests, notes and logs of a download."""
-    paths = (path for path in folder.rglob("*") if path.is_file())
+    paths = [path for path in folder.rglob("*") if path.is_file()]
+    paths = [path for path in paths if _stem(path.name) == _SALMON] or paths
     return sorted(path for path in paths if not _NOT_SAMPLES.match(path.name))
 
 
@@ -238,6 +240,7 @@ def _quantity(table: Table) -> str | None:
 
 def _by_file_name(path: Path) -> tuple[str, Sample]:
     name = re.sub(r"(\.[A-Za-z_]\w*)+$", "", path.name)
+    name = path.absolute().parent.name if _stem(path.name) == _SALMON else name
     return name, identify([name])[0]
 
 

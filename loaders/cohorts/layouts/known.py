@@ -11,6 +11,11 @@ from ..audit import Audit
 from ..matrix import Matrix
 from . import annotated, frames, gdc, geo, long, plain
 
+_MEMBERS: dict[str | None, tuple[str, ...]] = {
+    "mRNA": ("*mrna*", "*gene?expr*", "genes", "expression", "counts"),
+    "miRNA": ("*mirna*", "*microrna*", "expression", "counts"),
+}
+
 
 class Layout(NamedTuple):
     """One way in which a tool or a portal writes a matrix. In `example`, a bar is a tab."""
@@ -153,17 +158,18 @@ def read_matrix(
 ) -> Matrix:
     """The matrix in a file or a folder. It may not yet be oriented.
 
-    `molecule` chooses between the mRNA and the miRNA files of a GDC folder that has both.
+    `molecule` chooses among the files of a GDC folder or an archive, and among sheets.
     """
+    members = _MEMBERS.get(molecule, ())
     if path.is_dir():
         return gdc.read_folder(path, sample_sheets, molecule, audit)
-    with open_bytes(path) as stream:
+    with open_bytes(path, members) as stream:
         if signature(stream).startswith(HDF5):
             return annotated.read_hdf5(path, stream, audit.input.removesuffix(" normals"))
         if (frame := stored_table(path, stream)) is not None:
             return frames.from_stored_frame(path, frame, audit)
     # Only the names must be UTF-8: the descriptions in older GEO series are not.
-    table = open_table(path, errors="replace")
+    table = open_table(path, errors="replace", members=members)
     if not table.top:
         raise InputError(f"{path} has a header but no rows.")
     return gdc.named_by_sheets(layout_of(table).read(table, audit), path, sample_sheets)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, takewhile
+from itertools import accumulate, chain, takewhile
 
 import pandas as pd
 
@@ -80,9 +80,9 @@ def read_named_quantities(table: Table, audit: Audit) -> Matrix:
 
 def read_plain(table: Table, audit: Audit, quantities: Sequence[str] = ()) -> Matrix:
     """The table's values. Where `quantities` says what each column holds, only one is read."""
-    header = table.columns
     _require_header(table)
     table, labels = _without_label_rows(table)
+    header = table.columns
     roles = assign_roles(table.path, header, [row.cells for row in table.top])
     positions, scale = roles.values, None
     if quantities:
@@ -94,7 +94,9 @@ def read_plain(table: Table, audit: Audit, quantities: Sequence[str] = ()) -> Ma
     unread = {header[position] for position in (*roles.ignored, *roles.values)} - set(samples)
     note_ignored(table.path, sorted(unread), audit)
 
-    descriptions = [pd.DataFrame({"group": [row[p] for p in positions]}, samples) for row in labels]
+    labels += [row for row in table.above[-1:] if len(row) == len(header)]
+    groups = (_unmerged([row[position] for position in positions]) for row in labels)
+    descriptions = [pd.DataFrame({"group": cells}, samples) for cells in groups]
     if tissues := [p for p in roles.ignored if describes_tissue(header[p])]:
         rows = table.read([roles.names[0], *tissues])
         descriptions.append(rows.iloc[:, 1:].set_axis(rows.iloc[:, 0]))
@@ -111,6 +113,12 @@ def read_plain(table: Table, audit: Audit, quantities: Sequence[str] = ()) -> Ma
     matrix = Matrix(str(table.path), values.T, samples, names, scale=scale, aliases=aliases)
     caption = " | ".join([table.path.name, *chain(*table.above), header[0]])
     return replace(matrix, descriptions=descriptions, caption=caption)
+
+
+def _unmerged(cells: list[str]) -> list[str]:
+    """A spreadsheet's merged cell has its text only in the first of its columns."""
+    merged = 2 * sum(map(bool, cells)) <= len(cells)
+    return list(accumulate(cells, lambda left, cell: cell or left)) if merged else cells
 
 
 def _has_normalised_twin(table: Table) -> list[bool]:
@@ -140,4 +148,8 @@ def _without_label_rows(table: Table) -> tuple[Table, list[list[str]]]:
     if count == 0:
         return table, []
     labels = [row.cells for row in table.top[:count]]
-    return replace(table, top=table.top[count:], skip=table.top[count - 1].last_line), labels
+    header = table.columns
+    if 3 * len(set(header)) <= len(header) and len(set(labels[-1])) > 0.9 * len(header):
+        header, labels = labels[-1], [header, *labels[:-1]]  # The groups stand above the names.
+    skip = table.top[count - 1].last_line
+    return replace(table, columns=header, top=table.top[count:], skip=skip), labels

@@ -6,10 +6,12 @@ column of groups or the N of a node stage, holds only if the values set those sa
 
 import logging
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fnmatch import fnmatchcase
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +21,7 @@ from ...errors import InputError
 from ...text.headers import column_key
 from ...text.numbers import is_blank
 from ..audit import Audit, some
-from ..barcodes import TUMOUR_MARKS, loose_key, parse_barcode, says_normal
+from ..barcodes import TUMOUR_MARKS, loose_key, parse_barcode, says_normal, without_marks
 from ..endpoints import says_event
 from ..matrix import Matrix
 from .sketch import Sketch
@@ -72,11 +74,13 @@ class Tissues:
     clinical : a table of text, by the samples' names.
     stated : the user's word on the normals: names, patterns with *, COLUMN=VALUE or "none".
     groups : the samples' groups to compare. Normals that are a group stay among the tumours.
+    enrolled : the loose keys of the samples that are in enough matrices to be patients.
     """
 
     clinical: pd.DataFrame | None = None
     stated: Sequence[str] = ()
     groups: pd.Series | None = None
+    enrolled: frozenset[str] = frozenset()
 
     def normals(
         self, matrix: Matrix, samples: dict[int, str], sketch: Sketch, audit: Audit
@@ -88,7 +92,8 @@ class Tissues:
         else:
             # A patient's barcode is no description, though it may end in N.
             unknown = {row: name for row, name in samples.items() if not parse_barcode(name)}
-            rows = _recognised(unknown, tables, sketch, audit, ask=self.groups is None)
+            rows = _recognised(unknown, tables, sketch, audit, self._would_be_patients)
+            self._check_unlisted({r: unknown[r] for r in unknown.keys() - rows}, sketch, audit)
         if self.groups is None:
             return rows
         by_key = dict(zip(map(loose_key, self.groups.index), self.groups, strict=True))
@@ -107,6 +112,23 @@ class Tissues:
                     "'*_N', COLUMN=VALUE, or none."
                 )
 
+    def _check_unlisted(self, samples: dict[int, str], sketch: Sketch, audit: Audit) -> None:
+        """Stop at samples such as HC1 that differ in name, in values and in having no record."""
+        listed = set() if self.clinical is None else set(map(loose_key, self.clinical.index))
+        kinds, patients = defaultdict(set), set()
+        for row, name in sorted(samples.items(), key=itemgetter(1)):
+            kinds[re.sub(r"\d+", "*", name)].add(row)
+            if {loose_key(name), loose_key(without_marks(name))} & listed:
+                patients.add(row)
+        for rows in (rows for rows in kinds.values() if rows.isdisjoint(patients)):
+            names = {samples[row] for row in rows}
+            if self._would_be_patients(names) and _holds(Strength.UNCLEAR, sketch, rows, patients):
+                raise _undecided(audit, "the clinical table lacks:", "", names, len(rows))
+
+    def _would_be_patients(self, names: Iterable[str]) -> bool:
+        """Whether these samples would be clustered unless they were set aside."""
+        return self.groups is None and not self.enrolled.isdisjoint(map(loose_key, names))
+
     def _tables(self, matrix: Matrix) -> list[pd.DataFrame]:
         return [*matrix.descriptions, *([] if self.clinical is None else [self.clinical])]
 
@@ -122,8 +144,7 @@ def _recognised(
     tables: Sequence[pd.DataFrame],
     sketch: Sketch,
     audit: Audit,
-    *,
-    ask: bool,
+    matters: Callable[[Iterable[str]], bool],
 ) -> set[int]:
     """The rows of the normals among these samples, by their names and by tables about them."""
     names = pd.Series(samples, name="", dtype=object)
@@ -140,16 +161,8 @@ def _recognised(
             doubted |= dict.fromkeys(rows, place)
         elif claim.strength != Strength.UNCLEAR:
             normals |= rows
-        elif ask:
-            label = min(claim.labels)
-            which = (
-                f"{cells.name}={label}" if cells.name else _LOOSE_WORDS.findall(label)[0].join("**")
-            )
-            raise InputError(
-                f"{audit.input}: the values set {len(rows)} samples apart that are called "
-                f"{some(sorted(claim.labels))}. If they are normal tissue, give "
-                f'`normal_samples="{which}"`; if they are tumours, `normal_samples="none"`.'
-            )
+        elif matters(samples[row] for row in rows):
+            raise _undecided(audit, "are called", str(cells.name), claim.labels, len(rows))
     for place in sorted({doubted[row] for row in doubted.keys() - normals}):
         kept = sorted(samples[row] for row in doubted.keys() - normals if doubted[row] == place)
         audit.note("sample", kept, "kept", f"its values do not show normal tissue: unlike {place}")
@@ -159,6 +172,15 @@ def _recognised(
             *(audit.input, len(kept), some(kept), place),
         )
     return normals
+
+
+def _undecided(audit: Audit, sign: str, column: str, labels: set[str], count: int) -> InputError:
+    which = f"{column}={min(labels)}" if column else re.sub(r"\d+", "*", min(labels))
+    return InputError(
+        f"{audit.input}: the values set apart {count} samples that {sign} {some(sorted(labels))}. "
+        f'If they are normal tissue, give `normal_samples="{which}"`; if they are tumours, '
+        '`normal_samples="none"`.'
+    )
 
 
 def _named(samples: dict[int, str], tables: Sequence[pd.DataFrame], entry: str) -> set[int]:

@@ -67,6 +67,35 @@ def test_tximports_three_quantities_and_edgers_columns_are_no_patients(tmp_path)
         assert_same_cohort(read_cohort({"mrna": saved(table, tmp_path / "a")}, CLINICAL), CLEAN)
 
 
+def test_salmon_has_a_folder_for_each_sample(tmp_path):
+    counts = np.exp2(TUMOURS).round()
+    for name, row in counts.iterrows():
+        (tmp_path / name).mkdir()
+        table = pd.DataFrame({"Length": 900, "TPM": 1.5, "NumReads": row}).rename_axis("Name")
+        saved(table, tmp_path / name / "quant.genes.sf")
+        saved(table[:3], tmp_path / name / "quant.sf")
+    assert_same_cohort(read_cohort({"mrna": tmp_path}), read_cohort({"mrna": counts}))
+
+
+def test_one_workbook_holds_every_input(tmp_path):
+    mirnas = TUMOURS[::-1].set_axis(NAMES).rename(columns=lambda name: f"hsa-mir-{name[3:]}")
+    with pd.ExcelWriter(book := tmp_path / "supplement.xlsx") as writer:
+        CLINICAL.to_excel(writer, sheet_name="S1 patients", index=False)
+        TUMOURS.T.to_excel(writer, sheet_name="S2 mRNA")
+        mirnas.T.to_excel(writer, sheet_name="S3 miRNA")
+    expected = read_cohort({"mrna": TUMOURS, "mirna": mirnas}, CLINICAL)
+    assert_same_cohort(read_cohort({"mrna": book, "mirna": book}, book), expected)
+
+
+@pytest.mark.parametrize("merged", [False, True])
+def test_a_row_of_groups_above_the_names_tells_the_normals(tmp_path, merged):
+    groups = pd.Series(["Tumor"] * 15 + ["Control"] * 5)
+    above = ",".join(["", *groups.mask(groups.duplicated() & merged, "")])
+    path = written(tmp_path / "a.csv", f"{above}\n{TUMOURS.T.to_csv()}")
+    view = read_cohort({"mrna": path}).views["mrna"]
+    assert view.values.index.equals(NAMES[:15]) and view.normals.index.equals(NAMES[15:])
+
+
 def test_a_qpcr_export_has_a_row_for_each_well(tmp_path):
     wells = CYCLES.rename_axis(index="Sample Name", columns="Target Name").stack().rename("CT")
     wells = pd.concat([wells - 0.25, wells + 0.25, wells.astype(str)[:9].str[:0] + "Undetermined"])

@@ -79,6 +79,16 @@ def test_the_user_decides_on_controls_that_differ_and_may_be_tumours():
         assert len(patients(OTHER_TISSUE, clinical, **options)) == count
 
 
+def test_the_user_decides_on_other_samples_that_differ_and_have_no_record():
+    names = np.where(HALF, "HC" + TUMOURS.index.str[1:], TUMOURS.index)
+    assert len(patients(TUMOURS.set_axis(names), CLINICAL[~HALF])) == 40
+    with pytest.raises(InputError, match=r'table lacks: HC00.*normal_samples="HC\*"'):
+        patients(OTHER_TISSUE.set_axis(names), CLINICAL[~HALF])
+    assert len(patients(OTHER_TISSUE.set_axis(names), CLINICAL[~HALF], normal_samples="HC*")) == 20
+    views = {"mrna": OTHER_TISSUE.set_axis(names), "mirna": TUMOURS[~HALF]}
+    assert len(read_cohort(views, CLINICAL[~HALF]).patients) == 20
+
+
 def test_a_death_that_was_not_of_cancer_is_no_normal_tissue():
     causes = np.where(HALF, "non-cancer death", "cancer death")
     assert len(patients(TUMOURS, CLINICAL.assign(disease_status=causes))) == 40
