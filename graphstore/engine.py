@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -91,6 +91,10 @@ class Engine(Reader):
     @abstractmethod
     def transaction(self) -> AbstractContextManager[Transaction]:
         """Wait for any other writer, then commit on leaving the block without an error."""
+
+    def take_copy(self, store: Engine, copy_all: Callable[[], None], *, anew: bool) -> None:
+        """Become a copy of a store. Unless `anew`, an engine may bring over only what differs."""
+        copy_all()
 
     @abstractmethod
     def ask(self, query: str, parameters: Parameters, *, timeout: float, write: bool) -> Rows:

@@ -75,13 +75,13 @@ class Reports:
             {
                 "sign": np.sign(pooled["sign"].min() + pooled["sign"].max()),
                 "evidence": pooled["evidence"].min().map(dict(enumerate(EVIDENCE))),
-                "sources": _joined(owners, pa.array(self.sources, TEXT).take(sources)),
-                "pmids": _joined(cited, pc.list_flatten(papers)),
+                "sources": joined_words(owners, pa.array(self.sources, TEXT).take(sources)),
+                "pmids": joined_words(cited, pc.list_flatten(papers)),
             }
         ).fillna({"pmids": ""})
 
 
-def _joined(owners: np.ndarray, words: pa.Array) -> pd.Series:
+def joined_words(owners: np.ndarray, words: pa.Array) -> pd.Series:
     """Each owner's distinct words, sorted and joined by "|"."""
     table = pa.table({"owner": owners, "word": words}).group_by(["owner", "word"]).aggregate([])
     lists = table.sort_by("word").group_by("owner", use_threads=False).aggregate([("word", "list")])

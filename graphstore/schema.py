@@ -128,6 +128,12 @@ RELATIONSHIPS = (
     EXPRESSED_IN,
     ACTIVE_IN,
 )
+ELEMENTS = {element.name: element for element in NODES + RELATIONSHIPS}
+# What belongs to a source, and what to a study, by the node that stands for the owner.
+OWNED = {
+    RELEASE: [element for element in ELEMENTS.values() if element.owner == "source"],
+    STUDY: [element for element in ELEMENTS.values() if element.owner != "source"],
+}
 
 
 def only_ours(query: str) -> str:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import lazy_loader
-
 from ..cypher import query_text
 from .answer import Answer
-from .engine import Engine, Transaction
+from .engine import Engine
 from .errors import StoreError
 from .keeping import Keeper
 from .location import locate
@@ -32,10 +30,20 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from . import pairs, reports, schema, tables, writing
-else:  # These import pandas, which takes longer than most questions.
-    pairs, reports, schema, tables, writing = (
-        lazy_loader.load(f"{__package__}.{name}", suppress_warning=True)
-        for name in ("pairs", "reports", "schema", "tables", "writing")
+else:
+
+    class _Later:
+        """A module that is imported on first use, safely from any thread, unlike a LazyLoader's."""
+
+        def __init__(self, module: str) -> None:
+            self._module = f"{__package__}.{module}"
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(import_module(self._module), name)
+
+    # These import pandas, which takes longer than most questions.
+    pairs, reports, schema, tables, writing = map(
+        _Later, ("pairs", "reports", "schema", "tables", "writing")
     )
 
 DEFAULT_TIMEOUT, _LONGEST_TIMEOUT = 60.0, 1e6
@@ -115,13 +123,13 @@ class Store:
         """Load sources, each in the place of any loaded source of its name."""
         by_name = {content.release.source: content for content in contents}
         new = tables.sources_tables(by_name.values(), _now())
-        with self._transaction() as graph:
+        with self._writable().transaction() as graph:
             writing.swap_sources(graph, list(by_name), new)
 
     def remove(self, source: str) -> None:
         """Unload one source, unless it brought molecules that others still use."""
         self._require("source", [source], self.engine.sources())
-        with self._transaction() as graph:
+        with self._writable().transaction() as graph:
             writing.swap_sources(graph, [source], {})
 
     def publish(
@@ -139,13 +147,13 @@ class Store:
         direction, fdr and key.
         """
         new = tables.study_tables(name, properties, subtypes, expression, regulators, _now())
-        with self._transaction() as graph:
+        with self._writable().transaction() as graph:
             writing.swap_study(graph, name, new)
 
     def unpublish(self, name: str) -> None:
         """Remove a study."""
         self._require("study", [name], self.studies()["name"].tolist())
-        with self._transaction() as graph:
+        with self._writable().transaction() as graph:
             writing.swap_study(graph, name, {})
 
     def copy_to(self, other: Store, *, overwrite: bool = False) -> None:
@@ -166,24 +174,19 @@ class Store:
         ...     backup.releases() == store.releases()
         True
         """
-        from .neo4j.mirroring import Mirror
-
         if self.name == other.name:
             raise StoreError(f"{self.name} cannot be copied onto itself. Give another store.")
         if not self.engine.sources():
             raise StoreError(f"The store at {self.name} is empty, so there is nothing to copy.")
-        mirror = Mirror.between(self.engine, other.engine) if other._write else None
-        if overwrite or not (mirror and mirror.holds_only_copies()):
-            self._copy_all(other, overwrite)
-        if mirror:
-            mirror.update(lasting=True)
+        target = other._writable()
+        target.take_copy(self.engine, lambda: self._copy_all(target, overwrite), anew=overwrite)
 
-    def _copy_all(self, other: Store, overwrite: bool) -> None:
-        content = {element: self.engine.table(element) for element in writing.EVERYTHING}
+    def _copy_all(self, other: Engine, overwrite: bool) -> None:
+        content = {element: self.engine.table(element) for element in schema.ELEMENTS.values()}
         for element in (schema.RELEASE, schema.STUDY):
             if self.engine.table(element).sort_by("id") != content[element].sort_by("id"):
                 raise StoreError(f"The store at {self.name} changed while it was read. Try again.")
-        with other._transaction() as graph:
+        with other.transaction() as graph:
             if not overwrite and (present := writing.owners(graph)):
                 raise StoreError(
                     f"The store at {other.name} already holds {', '.join(present)}. "
@@ -288,7 +291,7 @@ class Store:
         results = {"target": self.read("edges_from", edges, ids=ids)}
         if others != set(ids):
             results["regulator"] = self.read("edges_to", edges, ids=ids)
-        return tables.supported(tables.to_edges(results, others), edges.min_sources)
+        return tables.to_edges(results, others, edges.min_sources)
 
     def query(
         self,
@@ -382,12 +385,12 @@ class Store:
         )
         return self.kept.table(name, lambda: pairs.edge_table(self.engine.table(element, columns)))
 
-    def _transaction(self) -> AbstractContextManager[Transaction]:
+    def _writable(self) -> Engine:
         if not self._write:
             raise StoreError(
                 f"The store at {self.name} is open for reading; open it with `write=True`."
             )
-        return self.engine.transaction()
+        return self.engine
 
     def _sorted(self, ids: Iterable[str] | None) -> list[str]:
         return sorted(set(self.names().index if ids is None else ids))

@@ -40,11 +40,7 @@ def move_edges(graph: Transaction, heirs: dict[str, str]) -> None:
     old = pa.array(heirs, schema.TEXT)
     both = pa.array([*heirs, *heirs.values()], schema.TEXT)
     for element in (
-        schema.REGULATES,
-        schema.INTERACTS_WITH,
-        schema.MEMBER_OF,
-        schema.EXPRESSED_IN,
-        schema.ACTIVE_IN,
+        e for e in schema.RELATIONSHIPS if e.ends and e.ends[0] == schema.MOLECULE.name
     ):
         table = graph.table(element)
         owners = pc.unique(table.filter(_touches(old))[element.owner].drop_null())
@@ -79,7 +75,9 @@ def _combined(first: Row | None, second: Row) -> Row:
     first = {name: next(iter(known), None) for name, known in values.items()}
     signs = set(values["sign"]) - {0}
     return first | {
-        "evidence": min(values["evidence"], key=EVIDENCE.index),
+        "evidence": next(
+            (kind for kind in EVIDENCE if kind in values["evidence"]), first["evidence"]
+        ),
         "sign": signs.pop() if len(signs) == 1 else 0,
         "score": max(values["score"], default=None),
         "methods": sorted(set().union(*values["methods"])) or None,

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, fields
+from contextlib import suppress
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from . import schema
 from .model import MEMBER_COLUMNS, PRECURSOR_COLUMNS, Release, SourceContent
+from .rows import having, unnest, with_column
 from .schema import Element, pc
 
 _RELEASE_JSON = ("options", "dropped", "dropped_names")
@@ -36,12 +38,12 @@ def to_table(element: Element, frame: pd.DataFrame, **constants: Any) -> pa.Tabl
         elif field.type == schema.REAL:
             values = pc.add(values.cast(schema.REAL), 0.0)  # Ladybug sorts -0.0 below -1.0
         column = pa.chunked_array([values.cast(field.type)])
-        column = encoded(column) if element.ends else column
+        column = _encoded(column) if element.ends else column
         columns[field.name] = column if codes is None else column.take(codes)
     return pa.table(columns)
 
 
-def encoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _encoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """The column with each distinct text, alone or in a list, held once."""
     if column.type == schema.TEXT:
         return column.dictionary_encode()
@@ -61,15 +63,8 @@ def without_lists(table: pa.Table, *names: str) -> pa.Table:
     """The table with its lists, or the named columns, joined into text; empty for no list."""
     for name in names or [field.name for field in table.schema if field.type == schema.TEXTS]:
         text = pc.binary_join(table[name].cast(schema.TEXTS), "|").fill_null("")
-        table = table.set_column(table.column_names.index(name), name, text)
+        table = with_column(table, name, text)
     return table
-
-
-def unnest(table: pa.Table, name: str) -> pa.Table:
-    """A row for each item of the list in the named column."""
-    lists = table[name].cast(schema.TEXTS).combine_chunks()
-    rows = table.drop_columns(name).take(pc.list_parent_indices(lists))
-    return rows.append_column(name, lists.flatten())
 
 
 def members(pathways: pa.Table) -> pa.Table:
@@ -81,14 +76,14 @@ def members(pathways: pa.Table) -> pa.Table:
 
 def sources_tables(contents: Iterable[SourceContent], loaded_at: str) -> dict[Element, pa.Table]:
     """What these sources store together."""
-    parts = [source_tables(content, loaded_at) for content in contents]
+    parts = [_source_tables(content, loaded_at) for content in contents]
     return {
         element: pa.concat_tables(part[element] for part in parts if element in part)
         for element in set().union(*parts)
     }
 
 
-def source_tables(content: SourceContent, loaded_at: str) -> dict[Element, pa.Table]:
+def _source_tables(content: SourceContent, loaded_at: str) -> dict[Element, pa.Table]:
     """What one source stores. The molecules' kinds are not yet settled against other sources."""
     source = content.release.source
     frames: dict[Element, pd.DataFrame] = {}
@@ -142,16 +137,22 @@ def precursors(nodes: pa.Table, links: pa.Table) -> pa.Table:
 def to_studies(table: pa.Table) -> pd.DataFrame:
     """Stored studies by name, with their details as further columns."""
     studies = to_frame(table.sort_by("id"))
-    details = pd.DataFrame([json.loads(text or "{}") for text in studies.pop("details")])
+    details = pd.DataFrame([_details(text) for text in studies.pop("details")])
     return studies.drop(columns="id").join(details)
 
 
 def to_release(row: dict[str, Any]) -> Release:
-    """A stored release as the model's."""
-    row = row | {name: json.loads(row[name]) for name in _RELEASE_JSON}
-    row |= {name: row[name] or [] for name in ("files", "sha256")}
-    row["citation"] = row["citation"] or ""
-    return Release(**{field.name: row[field.name] for field in fields(Release)})
+    """A stored release as the model's, even one that a user has made or edited."""
+    row = row | {name: _details(row[name]) for name in _RELEASE_JSON}
+    blank = Release(row["id"], "", [], [])
+    return replace(blank, **{name: row[name] for name in vars(blank) if row[name] is not None})
+
+
+def _details(text: str | None) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(details := json.loads(text or "{}"), dict):
+            return details
+    return {}
 
 
 def study_tables(
@@ -193,20 +194,19 @@ def _with_details(element: Element, frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(details=[json.dumps(row, default=str) for row in rows])
 
 
-def to_edges(results: dict[str, pa.Table], among: set[str] | None) -> pd.DataFrame:
-    """The distinct edges of these results, each keyed by the end that must be `among` those."""
-    parts = []
+def to_edges(
+    results: dict[str, pa.Table], among: set[str] | None, min_sources: int
+) -> pd.DataFrame:
+    """The edges of the pairs that enough sources report, by pair and source.
+
+    Each result is keyed by the end that must be `among` those.
+    """
+    parts, pair = [], ["regulator", "target", "directed"]
     for end, result in results.items():
-        if among is not None:
-            inside = pc.is_in(result[end].cast(schema.TEXT), pa.array(among, schema.TEXT))
-            result = result.filter(inside)
+        result = result if among is None or not len(result) else having(result, among, end)
         edges = to_frame(without_lists(result, "methods", "pmids")).fillna({"sign": 0})
         parts.append(edges.astype({"directed": bool, "sign": int, "score": float}))
-    return pd.concat(parts).drop_duplicates(["regulator", "target", "directed", "source"])
-
-
-def supported(edges: pd.DataFrame, min_sources: int) -> pd.DataFrame:
-    """The edges of the pairs that enough sources report, sorted by pair and source."""
-    pair = ["regulator", "target", "directed"]
-    edges = edges[edges.groupby(pair)["sign"].transform("size") >= min_sources]
+    edges = pd.concat(parts).drop_duplicates([*pair, "source"])
+    if min_sources > 1:
+        edges = edges[edges.groupby(pair)["sign"].transform("size") >= min_sources]
     return edges.sort_values([*pair, "source"], ignore_index=True)

@@ -14,10 +14,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from ..errors import StoreError
-from ..schema import MOLECULE, TEXT, TEXTS, pc
+from ..schema import ELEMENTS, MOLECULE, TEXT, TEXTS, pc
 from ..version import FORMAT_VERSION
 from . import index
-from .definitions import MARKER, OURS, Definition, quoted, tables_of
+from .definitions import MARKER, Definition, quoted, tables_of
 from .parts import open_part, read_parts, to_parquet
 from .session import AS_TEXT, SEPARATOR
 from .snapshot import Snapshot, digest, draft_name, files_of, remove
@@ -121,8 +121,8 @@ class Plan:
     def _with_all_columns(self, table: Definition, files: list[str], scratch: Path) -> list[str]:
         """The files' paths. One that lacks a column, new or lean, is written again with it."""
         schemas = [self._columns[file] for file in files]
-        if table.name in OURS:
-            schemas.append(OURS[table.name].schema)
+        if table.name in ELEMENTS:
+            schemas.append(ELEMENTS[table.name].schema)
         types = {field.name: field.type for schema in schemas for field in schema}
         names = [*table.end_columns, *table.columns]
         columns = pa.schema({name: types.get(name, pa.string()) for name in names})

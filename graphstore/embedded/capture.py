@@ -12,8 +12,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from ..errors import StoreError
+from ..schema import ELEMENTS
 from ..version import FORMAT_VERSION
-from .definitions import MARKER, OURS, Definition, additions, quoted, tables_of
+from .definitions import MARKER, Definition, additions, quoted, tables_of
 from .parts import by_owner, read_parts, write_part
 from .snapshot import Manifest, Snapshot, draft_name, remove
 from .statements import literal
@@ -123,8 +124,8 @@ def _parts(
             rows = pa.ipc.open_file(stream).read_all()
         remove(file)
         parts = [(str(number) if ends else "", rows)] if len(rows) else []
-        if table.name in OURS:
-            parts = by_owner(rows, OURS[table.name].owner)
+        if table.name in ELEMENTS:
+            parts = by_owner(rows, ELEMENTS[table.name].owner)
         yield from ((part, _sorted(rows, table)) for part, rows in parts)
 
 

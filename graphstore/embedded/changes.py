@@ -7,8 +7,9 @@ from copy import deepcopy
 import pyarrow as pa
 
 from ..engine import Transaction
+from ..rows import keys_of, without
 from ..schema import MOLECULE, TEXT, Element, pc
-from .definitions import OURS, tables_of
+from .definitions import tables_of
 from .parts import by_owner, conformed, read_parts, write_part
 from .snapshot import Snapshot
 
@@ -39,22 +40,20 @@ class Changes(Transaction):
 
     def update_nodes(self, element: Element, nodes: pa.Table) -> None:
         old = self._whole(element)
-        others = old.filter(pc.invert(pc.is_in(old["id"], nodes["id"])))
-        self._put_nodes(element, _joined(others, _with_additions(nodes, old, ["id"])))
+        nodes = _with_additions(nodes, old, ["id"])
+        self._put_nodes(element, _joined(without(old, nodes["id"]), nodes))
 
     def delete_nodes(self, element: Element, ids: list[str]) -> None:
-        leaving = pa.array(ids, TEXT)
         for table, part, column in self._ends_at(element):
             parts = self._parts(table)
             if part not in parts:
                 continue
             rows = read_parts(self._snapshot, [parts[part]])
-            kept = rows.filter(pc.invert(pc.is_in(rows[column], leaving)))
+            kept = without(rows, ids, column)
             if lost := len(rows) - len(kept):
                 log.warning("%d of your %s lost their %s, and went too.", lost, table, element.name)
                 parts[part] = write_part(self._snapshot.folder, kept)
-        old = self._whole(element)
-        self._put_nodes(element, old.filter(pc.invert(pc.is_in(old["id"], leaving))))
+        self._put_nodes(element, without(self._whole(element), ids))
 
     def swap_relationships(self, element: Element, owners: Collection[str], new: pa.Table) -> None:
         parts = self._parts(element.name)
@@ -87,7 +86,7 @@ class Changes(Transaction):
         for name, table in tables_of(self.manifest).items():
             for part in list(self._parts(name)) if table.ends else ():
                 for column, label in zip(table.end_columns, table.ends_of(part), strict=True):
-                    if OURS.get(label) is element:
+                    if label == element.name:
                         yield name, part, column
 
 
@@ -97,12 +96,8 @@ def _joined(old: pa.Table, new: pa.Table) -> pa.Table:
 
 def _with_additions(new: pa.Table, old: pa.Table, keys: list[str]) -> pa.Table:
     """The new rows, with the columns that they lack taken from the old rows of the same keys."""
-
-    def key(rows: pa.Table) -> pa.ChunkedArray:
-        return pc.binary_join_element_wise(*(rows[name].cast(TEXT) for name in keys), "\t")
-
     if added := [name for name in old.column_names if name not in new.column_names]:
-        places = pc.index_in(key(new), key(old))
+        places = pc.index_in(keys_of(new, keys), keys_of(old, keys))
         for name in added:
             new = new.append_column(name, old[name].take(places))
     return new

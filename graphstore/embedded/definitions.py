@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from .. import schema
+from ..schema import ELEMENTS
 from . import lean
 from .snapshot import Manifest
 from .statements import literal
 
-OURS = {element.name: element for element in schema.NODES + schema.RELATIONSHIPS}
 MARKER = "RegfuseStore"
 _TYPES = {
     schema.TEXT: "STRING",
@@ -64,11 +64,11 @@ class Definition:
         """The Parquet columns that hold the keys of a relationship's two nodes."""
         if not self.ends:
             return []
-        return ["tail", "head"] if self.name in OURS else ["__tail", "__head"]
+        return ["tail", "head"] if self.name in ELEMENTS else ["__tail", "__head"]
 
     def ends_of(self, part: str) -> list[str]:
         """The labels that a part's relationships join. A user's table has a part for each pair."""
-        return self.ends[0 if self.name in OURS else int(part)]
+        return self.ends[0 if self.name in ELEMENTS else int(part)]
 
     def selection(self, tables: dict[str, "Definition"], ends: list[str]) -> str:
         """The query for its rows, in the columns of its Parquet files."""
@@ -89,7 +89,7 @@ class Definition:
 def tables_of(manifest: Manifest) -> dict[str, Definition]:
     """Every table of a state, nodes before relationships."""
     tables = {name: Definition(**stored) for name, stored in manifest.definitions.items()}
-    for name, element in OURS.items():
+    for name, element in ELEMENTS.items():
         ours = _own(element)
         if added := tables.get(name):
             ours = replace(added, columns=ours.columns | _without(added.columns, ours.columns))
@@ -101,9 +101,9 @@ def additions(tables: dict[str, Definition]) -> dict[str, dict[str, Any]]:
     """What a manifest records of these tables: all that schema.py does not say."""
     recorded = {}
     for name, table in tables.items():
-        if name in OURS:
-            table = replace(table, columns=_without(table.columns, _own(OURS[name]).columns))
-        if name not in OURS or table.columns or table.comment:
+        if name in ELEMENTS:
+            table = replace(table, columns=_without(table.columns, _own(ELEMENTS[name]).columns))
+        if name not in ELEMENTS or table.columns or table.comment:
             recorded[name] = asdict(table)
     return recorded
 

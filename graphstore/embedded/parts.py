@@ -23,7 +23,7 @@ def read_parts(snapshot: Snapshot, files: list[str], columns: pa.Schema | None =
     tables = [open_part(snapshot, file).read(names, use_threads=False) for file in files]
     if columns is None:
         return pa.concat_tables(tables or [pa.table({})], promote_options="permissive")
-    return pa.concat_tables([conformed(table, columns) for table in tables] or [_empty(columns)])
+    return pa.concat_tables(conformed(table, columns) for table in tables or [pa.table({})])
 
 
 def conformed(table: pa.Table, columns: pa.Schema) -> pa.Table:
@@ -59,7 +59,3 @@ def by_owner(rows: pa.Table, column: str) -> Iterator[tuple[str, pa.Table]]:
     names = sorted(pc.unique(owners).to_pylist())
     for name in names:
         yield name, rows if len(names) == 1 else rows.filter(pc.equal(owners, name))
-
-
-def _empty(columns: pa.Schema) -> pa.Table:
-    return pa.Table.from_batches([], columns)

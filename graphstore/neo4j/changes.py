@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from ..engine import Transaction
 from ..errors import StoreError
-from ..schema import RELATIONSHIPS, TEXT, TEXTS, Element, pc
+from ..rows import having, without
+from ..schema import ELEMENTS, RELATIONSHIPS, TEXT, TEXTS, Element, pc
 from .connection import Connection, run
 from .journal import Journal, setting
 
@@ -38,7 +39,7 @@ class Changes(Transaction):
 
     def table(self, element: Element) -> pa.Table:
         if element.ends:
-            kept = _without(self._connection.table(element), element.owner, self._leaving[element])
+            kept = without(self._connection.table(element), self._leaving[element], element.owner)
             return pa.concat_tables([kept, *(t.cast(element.schema) for t in self._added[element])])
         if element not in self._nodes:
             self._nodes[element] = self._nodes_before[element] = self._connection.table(element)
@@ -47,10 +48,9 @@ class Changes(Transaction):
     def unlinked(self, ids: Collection[str]) -> list[str]:
         if not ids:
             return []
-        ours = {element.name: element for element in RELATIONSHIPS}
         linked = set()
         for link in self._connection.read(_LINKS, {"ids": list(ids)}).to_pylist():
-            element = ours.get(link["type"])
+            element = ELEMENTS.get(link["type"])
             if not element or link[element.owner] not in self._leaving[element]:
                 linked.add(link["id"])
         for table in (table for tables in self._added.values() for table in tables):
@@ -59,17 +59,17 @@ class Changes(Transaction):
 
     def create_nodes(self, element: Element, nodes: pa.Table) -> None:
         ids = nodes["id"].to_pylist()
-        self._nodes[element] = pa.concat_tables([_without(self.table(element), "id", ids), nodes])
+        self._nodes[element] = pa.concat_tables([without(self.table(element), ids), nodes])
         self._written_ids[element].update(ids)
 
     update_nodes = create_nodes
 
     def delete_nodes(self, element: Element, ids: list[str]) -> None:
-        self._nodes[element] = _without(self.table(element), "id", ids)
+        self._nodes[element] = without(self.table(element), ids)
 
     def swap_relationships(self, element: Element, owners: Collection[str], new: pa.Table) -> None:
         self._leaving[element].update(owners)
-        kept = [_without(table, element.owner, owners) for table in self._added[element]]
+        kept = [without(table, owners, element.owner) for table in self._added[element]]
         self._added[element] = [table for table in (*kept, new) if len(table)]
 
     def parts(self) -> dict[Element, list[pa.Table]]:
@@ -89,16 +89,16 @@ class Changes(Transaction):
 
     def _write_nodes(self, journal: Journal, element: Element) -> None:
         before, after = self._nodes_before[element], self._nodes[element]
-        for batch in _slices(_without(before, "id", after["id"]), NODES_PER_BATCH):
+        for batch in _slices(without(before, after["id"]), NODES_PER_BATCH):
             with journal.step() as step:
                 journal.note(step, "finish", element, ids=batch["id"].to_pylist())
-        written = after.filter(_among(after["id"], self._written_ids[element]))
-        for batch in _slices(_without(written, "id", before["id"]), NODES_PER_BATCH):
+        written = having(after, self._written_ids[element])
+        for batch in _slices(without(written, before["id"]), NODES_PER_BATCH):
             with journal.step() as step:
                 run(step, setting(element, create=True), {"rows": batch.to_pylist()})
                 journal.note(step, "undo", element, ids=batch["id"].to_pylist())
-        for batch in _slices(written.filter(_among(written["id"], before["id"])), NODES_PER_BATCH):
-            old_rows = before.filter(_among(before["id"], batch["id"])).to_pylist()
+        for batch in _slices(having(written, before["id"]), NODES_PER_BATCH):
+            old_rows = having(before, batch["id"]).to_pylist()
             with journal.step() as step:
                 run(step, setting(element), {"rows": batch.to_pylist()})
                 journal.note(step, "undo", element, rows=json.dumps(old_rows))
@@ -198,12 +198,3 @@ def _keep_annotations(journal: Journal, element: Element, old_ids: list[int]) ->
 
 def _slices(rows: Any, size: int) -> Iterator[Any]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
-
-
-def _among(values: pa.ChunkedArray, allowed: Iterable[str]) -> pa.ChunkedArray:
-    known = allowed if isinstance(allowed, pa.ChunkedArray) else pa.array(list(allowed), TEXT)
-    return pc.is_in(values, known)
-
-
-def _without(table: pa.Table, column: str, values: Iterable[str]) -> pa.Table:
-    return table.filter(pc.invert(_among(table[column], values)))

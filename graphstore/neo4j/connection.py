@@ -20,6 +20,7 @@ from neo4j import exceptions
 
 from ..engine import READ_ONLY, Parameters, Reader
 from ..errors import StoreError, first_line
+from ..rows import unnest
 from ..schema import TEXT, WHOLE, Element, only_ours
 from .server import LocalServer
 
@@ -108,8 +109,6 @@ class Connection(Reader):
         # A record per node travels much quicker than one per edge.
         schema = element.schema_of(columns)
         if "head" in schema.names and set(schema.types) <= {TEXT, WHOLE}:
-            from ..tables import unnest
-
             # Many edges of a node agree in these properties, which are then sent only once.
             query = element.select(columns).replace("b.id AS", "collect(b.id) AS")
             return unnest(self.read(query), "head").select(schema.names).cast(schema)
@@ -125,7 +124,8 @@ class Connection(Reader):
             records, parts = run(session, query), [schema.empty_table()]
             while nodes := records.fetch(_NODES_AT_ONCE):
                 cells = zip(*(node[0] for node in nodes), strict=True)
-                parts.append(pa.table([list(chain.from_iterable(c)) for c in cells], schema=schema))
+                arrays = [pa.array(list(chain.from_iterable(column))) for column in cells]
+                parts.append(pa.table(arrays, schema.names).cast(schema))
             return pa.concat_tables(parts)
 
         return self.reading(fetch)
@@ -157,6 +157,11 @@ class Connection(Reader):
             yield
         except (exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
             raise StoreError(self._explanation(error)) from None
+        except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError) as error:
+            raise StoreError(
+                f"One of regfuse's properties in {self.address} was given a value of another type "
+                f"({first_line(error)[:120]}). Set it back with `regfuse query --write`."
+            ) from None
         except ValueError as error:
             if self._has_answered:
                 raise

@@ -17,7 +17,7 @@ from ..schema import RELEASE, Element
 from .changes import Changes
 from .connection import Connection
 from .importing import imported
-from .journal import Journal, read_state, turn
+from .journal import Journal, State, read_state, turn
 from .server import KEPT, LocalServer
 
 T = TypeVar("T")
@@ -79,6 +79,15 @@ class Remote(Engine):
             with suppress(exceptions.ClientError):
                 connection.execute("CALL db.prepareForReplanning()")
 
+    def take_copy(self, store: Engine, copy_all: Callable[[], None], *, anew: bool) -> None:
+        from .mirroring import Mirror
+
+        mirror = Mirror.between(store, self)
+        if anew or not (mirror and mirror.holds_only_copies()):
+            copy_all()
+        if mirror:
+            mirror.update(lasting=True)
+
     def ask(self, query: str, parameters: Parameters, *, timeout: float, write: bool) -> Rows:
         answer = partial(_answer, query, parameters, timeout)
         if not write:
@@ -93,20 +102,20 @@ class Remote(Engine):
     def _consistently(self, job: Callable[[], T]) -> T:
         """The result of a reading job during which no change was under way."""
         with self._connection.explained():
-            while not self._state.pending:
+            while not (before := self._state).pending:
                 try:
                     result = job()
-                    if self._is_unchanged():
+                    if self._is_still(before):
                         return result
                 except exceptions.Neo4jError:
-                    if self._is_unchanged():  # else it may have met what a writer just deleted
+                    if self._is_still(before):  # else it may have met what a writer just deleted
                         raise
             with self._turn():
                 return job()
 
-    def _is_unchanged(self) -> bool:
-        before, self._state = self._state, read_state(self._connection)
-        return self._state == before
+    def _is_still(self, before: State) -> bool:
+        self._state = now = read_state(self._connection)
+        return now == before
 
     @contextmanager
     def _turn(self) -> Iterator[Journal]:

@@ -20,7 +20,7 @@ from neo4j import exceptions
 
 from ..errors import StoreError
 from ..model import KINDS
-from ..schema import MOLECULE, NODES, RELATIONSHIPS, Element
+from ..schema import ELEMENTS, MOLECULE, Element
 from ..version import FORMAT_VERSION, check_format
 from .connection import Connection, run
 
@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 
 Outcome = Literal["undo", "finish"]
 
-_ELEMENTS = {element.name: element for element in NODES + RELATIONSHIPS}
 _SET_UP = (
     "CREATE CONSTRAINT regfuse_store IF NOT EXISTS FOR (s:RegfuseStore) REQUIRE s.id IS UNIQUE",
     "CREATE INDEX regfuse_id IF NOT EXISTS FOR (n:Regfuse) ON (n.id)",
@@ -158,7 +157,7 @@ class Journal:
 
 
 def _carry_out(step: neo4j.Transaction, entry: dict[str, Any]) -> None:
-    element = _ELEMENTS[entry["element"]]
+    element = ELEMENTS[entry["element"]]
     if "rows" in entry:
         run(step, setting(element), {"rows": json.loads(entry["rows"])})
     elif element.ends:

@@ -7,15 +7,16 @@ replaced or removed; all else in the server is the user's.
 import hashlib
 import json
 import logging
-from collections.abc import Collection
 from typing import Self
 from urllib.parse import urlsplit
 
 import pyarrow as pa
 
 from .. import writing
+from ..embedded.engine import Embedded
 from ..engine import Engine, Reader, Transaction
-from ..schema import MOLECULE, RELEASE, STUDY, TEXT, Element, pc
+from ..rows import having
+from ..schema import ELEMENTS, MOLECULE, OWNED, RELEASE, STUDY, Element, pc
 from .server import LocalServer
 
 log = logging.getLogger(__name__)
@@ -30,10 +31,6 @@ _STAMPED = {
     RELEASE: ("id", "release", "loaded_at", "sha256", "options", "edges"),
     STUDY: ("id", "published_at", "details"),
 }
-_ELEMENTS = {
-    RELEASE: [element for element in writing.EVERYTHING if element.owner == "source"],
-    STUDY: [element for element in writing.EVERYTHING if element.owner != "source"],
-}
 
 
 class Mirror:
@@ -46,11 +43,12 @@ class Mirror:
             self._ledger: dict[str, str] = json.loads(self._file.read_text())
         except (OSError, ValueError):
             self._ledger = {}  # then all is the user's
+        self._contents: dict[str, str] = {}
 
     @classmethod
     def between(cls, store: Engine, server: Engine) -> Self | None:
         """The mirror, if one of these is an embedded store and the other the local server."""
-        fits = "://" not in store.name and LocalServer().serves(urlsplit(server.name))
+        fits = isinstance(store, Embedded) and LocalServer().serves(urlsplit(server.name))
         return cls(store, server) if fits else None
 
     def holds_only_copies(self) -> bool:
@@ -68,6 +66,8 @@ class Mirror:
             log.info("Bringing the local Neo4j up to date: %s.", ", ".join(sources + studies))
             with self._server.transaction() as graph:
                 _swap(self._store, graph, sources, studies)
+        self._ledger |= self._contents
+        self._file.write_text(json.dumps(self._ledger))
 
     def is_from_folder(self, study: str) -> bool:
         """Whether a study was published in the server only to be drawn."""
@@ -96,7 +96,7 @@ class Mirror:
                     log.warning(_KEEPS_ITS_OWN, name, self._store.name)
             elif name in wanted:
                 is_new = wanted[name] != present.get(name)
-                if is_new:
+                if self._is_edited(kind, name, wanted[name]) or is_new:
                     outdated.append(name)
                 if lasting or wanted[name] not in self._ledger:
                     origin = _ANY_STORE if is_new and not lasting else self._store.name
@@ -108,6 +108,13 @@ class Mirror:
                     outdated.append(name)
         return outdated
 
+    def _is_edited(self, kind: Element, name: str, stamp: str) -> bool:
+        """Whether a user's Cypher has changed an owner's relationships in the store since."""
+        parts = self._store.snapshot.manifest.parts if isinstance(self._store, Embedded) else {}
+        files = " ".join(parts.get(e.name, {}).get(name, "") for e in OWNED[kind] if e.ends)
+        self._contents[f"{stamp} files"] = files
+        return self._ledger.get(f"{stamp} files", files) != files
+
 
 def _stamps(graph: Reader, kind: Element) -> dict[str, str]:
     """For each source or study, a text that changes whenever it is loaded or published again."""
@@ -117,29 +124,24 @@ def _stamps(graph: Reader, kind: Element) -> dict[str, str]:
 
 def _swap(store: Reader, graph: Transaction, sources: list[str], studies: list[str]) -> None:
     if not writing.owners(graph):
-        writing.swap_all(graph, {element: store.table(element) for element in writing.EVERYTHING})
+        writing.swap_all(graph, {element: store.table(element) for element in ELEMENTS.values()})
         return
     if sources:
-        tables = {element: _owned(store, element, sources) for element in _ELEMENTS[RELEASE]}
+        tables = {e: having(store.table(e), sources, e.owner) for e in OWNED[RELEASE]}
         # Edges may use molecules that their catalogue has withdrawn.
         is_new = ~pc.field("id").isin(graph.table(MOLECULE)["id"])
         withdrawn = store.table(MOLECULE).filter(pc.field("withdrawn_by").is_valid() & is_new)
         tables[MOLECULE] = pa.concat_tables([tables[MOLECULE], withdrawn])
         writing.swap_sources(graph, sources, tables)
     for study in studies:
-        tables = {element: _owned(store, element, [study]) for element in _ELEMENTS[STUDY]}
+        tables = {e: having(store.table(e), [study], e.owner) for e in OWNED[STUDY]}
         writing.swap_study(graph, study, tables)
-
-
-def _owned(store: Reader, element: Element, owners: Collection[str]) -> pa.Table:
-    table = store.table(element)
-    return table.filter(pc.is_in(table[element.owner], pa.array(owners, TEXT)))
 
 
 def _is_annotated(server: Reader, kind: Element, owner: str) -> bool:
     """Whether a user has added anything that would be lost with this source or study."""
-    types = [element.name for element in writing.EVERYTHING]
-    for element in _ELEMENTS[kind]:
+    types = list(ELEMENTS)
+    for element in OWNED[kind]:
         added = "any(key IN keys(x) WHERE NOT key IN $keys)"
         if not element.ends:
             added += " OR EXISTS { (x)-[e]-() WHERE NOT type(e) IN $types }"

@@ -1,10 +1,22 @@
-"""Which of the seven databases that WSNF's network was built from are in a set of sources."""
+"""The databases' names, and which of the seven behind WSNF's network are among some sources."""
 
 import re
 from collections.abc import Iterable
 from typing import Any
 
 SEVEN = ("TarBase", "miRTarBase", "starBase", "ENCODE", "TRED", "Reactome", "STRING")
+_OTHERS = (
+    "CollecTRI DoRothEA FANTOM5 HGNC Lambert miRBase miRecords OmniPath TargetScan TransmiR TRRUST"
+)
+_SPELLINGS = {name.lower(): name for name in (*SEVEN, *_OTHERS.split())} | {
+    "encode-chipseq": "ENCODE ChIP-seq",
+    "reactome-pathways": "Reactome pathways",
+}
+
+
+def proper_name(source: str) -> str:
+    """A source's name as its makers write it, if it is a known database's."""
+    return _SPELLINGS.get(source.lower(), source)
 
 
 def lacking_databases(sources: Iterable[Any]) -> list[str]:

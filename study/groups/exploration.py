@@ -3,14 +3,18 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ...analysis.omics.correlation import MIN_SAMPLES, correlation_difference, paired_correlations
 from ...analysis.omics.enrichment import benjamini_hochberg
 from ...analysis.printing import Printable
 from ...graphstore.model import EdgeFilter
+from ...graphstore.reports import joined_words
+from ...graphstore.schema import pc
 from ...graphstore.store import Store
 from ...loaders.errors import InputError
 from ..graph.loading import resolver
@@ -51,7 +55,7 @@ class Neighbourhood(Printable):
         ``edges found by_chance``: how many are correlated and how many differ between the groups,
         beside the numbers for the same molecules rewired.
     names
-        The groups that have names of their own, by G.
+        The groups' names by G, if any has one of its own.
     drawn
         The ids of the neighbours that were chosen for the figure, if any were.
 
@@ -69,6 +73,12 @@ class Neighbourhood(Printable):
     names: dict[str, str] = field(default_factory=dict)
     drawn: tuple[str, ...] = ()
 
+    def facts(self) -> dict[str, Any]:
+        roles = self.nodes["role"].value_counts(sort=False).drop("centre")
+        counts = {f"{role}s": f"{count:,}" for role, count in roles.items()}
+        tables = {"nodes": self.nodes, "edges": self.edges, "chance": self.chance}
+        return {"name": self.name, **counts, "groups": self.groups, **tables}
+
     def centre_levels(self) -> pd.DataFrame:
         """``molecule subtype samples mean z``: the centre's expression in each group."""
         rows = [
@@ -77,7 +87,7 @@ class Neighbourhood(Printable):
             for group, samples in self.groups.items()
         ]
         table = pd.DataFrame(rows, columns=["molecule", "subtype", "samples", "mean", "z"])
-        return table.assign(group=table["subtype"].map(self.names)) if self.names else table
+        return table.assign(group=table["subtype"].replace(self.names)) if self.names else table
 
     def brief(self, *, nodes: bool = False) -> pd.DataFrame:
         """The edges, or the nodes, in few enough columns for a terminal."""
@@ -184,7 +194,8 @@ def explore(
     order = ["p", "unmeasured", "depth", "regulator", "target"]
     table = table.sort_values(order, ignore_index=True)[columns]
     sizes = {_label(group): int(size) for group, size in groups.items()}
-    titles = {str(number): title for number, title in study.grouping.names.items()}
+    grouping = study.grouping
+    titles = {str(n): grouping.name(n) for n in grouping.numbers if grouping.names}
     return Neighbourhood(name, nodes, table, sizes, chance, titles, tuple(drawn))
 
 
@@ -225,14 +236,11 @@ def _merge_reports(reports: pd.DataFrame) -> pd.DataFrame:
     sign = np.sign(by_pair["sign"].min()) + np.sign(by_pair["sign"].max())
     pairs = by_pair[["role", "depth"]].first().assign(sign=np.sign(sign))
     pairs = pairs.reset_index().drop(columns="directed")
-    numbers = by_pair.ngroup().tolist()
+    numbers = by_pair.ngroup().to_numpy()
     for name, column in (("sources", "source"), ("evidence", "evidence"), ("pmids", "pmids")):
-        cells = [""] * len(pairs)
-        for number, cell in zip(numbers, reports[column].tolist(), strict=True):
-            if cells[number]:
-                cell = "|".join(sorted({*cells[number].split("|"), *cell.split("|")} - {""}))
-            cells[number] = cell
-        pairs[name] = pd.Series(cells, dtype=object)
+        lists = pc.split_pattern(pa.array(reports[column].replace("", None), pa.string()), "|")
+        words = joined_words(numbers[pc.list_parent_indices(lists)], lists.flatten())
+        pairs[name] = words.reindex(pairs.index, fill_value="")
     return pairs
 
 
