@@ -10,6 +10,7 @@ from matplotlib.colors import Colormap, to_rgba_array
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from ...analysis.arrays import even_sample
 from ...study.grouping import Grouping
 from ...study.results import Study
 from .layout import KEY_ROW, Sheet, fitted, key_rows, widest
@@ -53,8 +54,9 @@ def heatmap_figure(study: Study, values: pd.DataFrame, groups: ArrayLike | None 
     groups = np.asarray(study.grouping.labels.loc[values.index] if groups is None else groups)
     tracks = clinical_tracks(study, values.index.where(groups > 0))
     order = np.lexsort((*(t.colours.sum(axis=1) for t in tracks[::-1]), groups, groups == 0))
-    order = thinned(order[values.notna().all(axis=1).to_numpy()[order]], _MOST_COLUMNS)
-    values = values.iloc[order, thinned(np.arange(values.shape[1]), _MOST_ROWS)]
+    order = order[values.notna().all(axis=1).to_numpy()[order]]
+    order = order[even_sample(len(order), _MOST_COLUMNS)]
+    values = values.iloc[order, even_sample(values.shape[1], _MOST_ROWS)]
     tracks = [replace(track, colours=track.colours[order]) for track in tracks]
     return z_score_grid(study.grouping, values, groups[order], tracks).sheet.figure
 
@@ -132,8 +134,11 @@ def group_headings(grouping: Grouping, numbers: Sequence[int], widths: ArrayLike
     """Each group's name, or "" where it is too wide. Unnamed groups then go by their numbers."""
 
     def fitting(texts: list[str]) -> list[str]:
-        pairs = zip(texts, np.broadcast_to(widths, len(texts)), strict=True)
-        return [text if widest([text], 8) < width - 0.01 else "" for text, width in pairs]
+        # A heading may reach into the room that its neighbours leave, or into the margin.
+        spare = (widths - np.array([widest([text], 8) + 0.05 for text in texts])) / 2
+        beside = np.r_[0.15, spare.clip(0), 0.15]
+        fits = spare + np.minimum(beside[:-2], beside[2:]) >= 0
+        return [text * int(fit) for text, fit in zip(texts, fits, strict=True)]
 
     names = fitting([_name(grouping, number) for number in numbers])
     if all(names) or grouping.names:
@@ -148,11 +153,6 @@ def column_names(grouping: Grouping, numbers: Sequence[int], widths: ArrayLike) 
     pairs = zip(grouping.named(numbers), np.broadcast_to(widths, len(numbers)), strict=True)
     names = [fitted(name, width - 0.03, 8) for name, width in pairs]
     return names if grouping.names and len(set(names)) == len(names) else list(map(str, numbers))
-
-
-def thinned(positions: np.ndarray, most: int) -> np.ndarray:
-    """No more than `most` of the positions, evenly spread."""
-    return positions[np.linspace(0, len(positions) - 1, min(len(positions), most)).astype(int)]
 
 
 def _name(grouping: Grouping, number: int) -> str:

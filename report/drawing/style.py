@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial, wraps
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, cast
 
 import matplotlib
 import matplotlib.figure
@@ -129,7 +129,7 @@ def styled(
     def in_style(*args: Arguments.args, **options: Arguments.kwargs) -> matplotlib.figure.Figure:
         with style():
             figure = draw(*map(_with_short_names, args), **options)  # pyright: ignore[reportCallIssue]
-        figure.redraw = partial(in_style, *args, **options)
+        cast(StyledFigure, figure).redraw = partial(in_style, *args, **options)
         return figure
 
     return in_style

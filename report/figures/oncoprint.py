@@ -5,11 +5,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_rgb
 
+from ...analysis.arrays import even_sample
 from ...loaders.errors import InputError
 from ...study.alterations.enrichment import EVENT, Alterations, carriers_of
 from ...study.grouping import Grouping
 from ...study.results import Study
-from ..drawing.heatmap import TRACK, Grid, cell_grid, thinned
+from ..drawing.heatmap import TRACK, Grid, cell_grid
 from ..drawing.style import INK, MUTED, drawing_width, styled
 
 _COLOURS = {
@@ -69,7 +70,7 @@ def oncoprint_figure(study: Study) -> matplotlib.figure.Figure:
     labels = grouping.labels[carriers.index].to_numpy()
     shares = carriers.groupby(labels).mean().iloc[: int(0.35 * drawing_width() / _SHARE)]
     order = np.lexsort((*-carriers.fillna(-1).to_numpy().T[::-1], labels))
-    order = thinned(order, _MOST_COLUMNS)
+    order = order[even_sample(len(order), _MOST_COLUMNS)]
 
     key = {event: _COLOURS.get(event, INK) for event in rows["event"]} | {"unaltered": _UNALTERED}
     key |= {"not measured": _UNMEASURED} if carriers.isna().to_numpy().any() else {}

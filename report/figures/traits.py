@@ -45,7 +45,7 @@ def traits_figure(study: Study) -> Figure:
     across, levels = step - 0.4, traits["trait"][traits["test"] != "Kruskal-Wallis"]
     shares = {name: _shares(clinical[name].dropna(), grouping) for name in levels}
     keys = [
-        key_rows("", {level: colours[level] for level in shares.get(name, ())}, across + 0.2)
+        key_rows("", {n: colours[n] for n in map(str, shares.get(name, ()))}, across + 0.2)
         for name in traits["trait"]
     ]
     lines = [max(map(len, keys[at : at + columns])) for at in range(0, len(keys), columns)]

@@ -123,35 +123,38 @@ def _by_group(
 def _levels(
     view: View, labels: pd.Series, groups: list[int]
 ) -> tuple[list[int], dict[str, np.ndarray]]:
-    """Each group's size, and groups x features of `mean`, `sd` and `z`.
+    """Each group's size, and groups x features of `mean`, `sd` and `z`, of the known values.
 
-    A group under MIN_GROUP has no values, and no part in the mean behind z, which would give
-    them away.
+    A group with under MIN_GROUP of them has none, and no part in the mean behind z, which would
+    give them away.
     """
     members = np.equal.outer(groups, labels.loc[view.values.index].to_numpy())
     sizes, sums = members.sum(axis=1), _sums(members, view.values.to_numpy())
     if view.normals is not None:
         sizes[-1] = len(view.normals)
         sums[:, -1:] = _sums(np.ones((1, sizes[-1])), view.normals.to_numpy())
-    means, squares = sums / np.where(sizes >= MIN_GROUP, sizes, np.nan)[:, None]
-    weights = sizes * (np.not_equal(groups, NORMAL) & (sizes >= MIN_GROUP))
-    with np.errstate(invalid="ignore", divide="ignore"):
-        centre, square = (
-            weights @ np.nan_to_num(part) / weights.sum() for part in (means, squares)
-        )
-        spread = np.sqrt((square - centre**2) * weights.sum() / (weights.sum() - 1))
-        sd = np.sqrt(np.maximum(squares - means**2, 0) * (sizes / (sizes - 1))[:, None])
-        z = (means - centre) / np.where(spread > 1e-6, spread, np.nan)
-    return sizes.tolist(), {"mean": means, "sd": sd, "z": z}
+    sums *= sums[0] >= MIN_GROUP
+    (mean, sd), (centre, spread) = map(
+        _moments, (sums, sums[:, np.not_equal(groups, NORMAL)].sum(1))
+    )
+    z = (mean - centre) / np.where(spread > 1e-6, spread, np.nan)
+    return sizes.tolist(), {"mean": mean, "sd": sd, "z": z}
 
 
 def _sums(members: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Groups x features of the sums, and of the sums of squares."""
+    """Groups x features of the count of known values, their sum, and their sum of squares."""
     members, sums = members.astype(float), []
     for block in np.array_split(values, values.size // _CELLS_AT_ONCE + 1, axis=1):
-        block = block.astype(float, copy=False)
-        sums.append([members @ block, members @ block**2])
+        counts = np.outer(members.sum(axis=1), np.ones(block.shape[1]))
+        if (missing := np.isnan(block := block.astype(float, copy=False))).any():
+            block, counts = np.where(missing, 0, block), counts - members @ missing
+        sums.append([counts, members @ block, members @ block**2])
     return np.concatenate(sums, axis=2)
+
+
+def _moments(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count, total, squares = np.where(sums[0] > 0, sums, np.nan)
+    return total / count, np.sqrt(np.maximum(squares - total**2 / count, 0) / (count - 1))
 
 
 def _scores(study: Study, molecules: pd.DataFrame, groups: list[int]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ _WEB = Path(__file__).parent / "web"
 _SCRIPTS = ("elements", "tables", "atlas", "network", "molecule", "lookup", "page")
 _PARAGRAPH = 400  # letters
 # The ids of matplotlib's groups would repeat from one figure to the next, and nothing uses them.
-_UNNEEDED = re.compile(r' id="[a-zA-Z\d.]+_\d+"|<metadata>.*?</metadata>|\n +(?=<)', re.S)
+_UNNEEDED = re.compile(r'<(?:(g) id="[^"]*"|metadata>.*?</metadata>\s*<)', re.S)
 
 
 def render_page(
@@ -97,7 +97,7 @@ def with_pictures(page: str, folder: Path) -> str:
 
     def picture(mark: re.Match[str]) -> str:
         svg = (folder / f"{html.unescape(mark[1])}.svg").read_text(encoding="utf-8")
-        return _UNNEEDED.sub("", svg[svg.index("<svg") :])
+        return _UNNEEDED.sub(r"<\1", svg[svg.index("<svg") :])
 
     return re.sub("<!--picture (.*?)-->", picture, page)
 

@@ -75,12 +75,12 @@ def sections(study: Study) -> list[Section]:
             partial(activity_figure, study),
             patient_level=True,
         ),
+        _targets(study, regulators.leading_targets),
         Figure(
             "regulator_networks",
             "The leading regulators with their most telling targets.",
             partial(regulator_network_figure, study),
         ),
-        _targets(study, regulators.leading_targets),
     ]
     named = arrows(leading["regulator"].str.removeprefix("hsa-"), leading["activity"] == "up")
     facts = card_facts("Regulators", named, leading["subtype"])

@@ -161,7 +161,7 @@ def _survival(study: Study, agreement: Agreement) -> Section | None:
         Figure("survival_in_both", caption, partial(survival_in_both_figure, study)),
     ]
     method = "The order of risk was fixed by the original study and tested by Cox regression."
-    return Section("Survival", blocks, [finding], methods=[method])
+    return Section("The order of risk", blocks, [finding], methods=[method])
 
 
 def _traits(study: Study, agreement: Agreement) -> Section | None:

@@ -25,14 +25,11 @@ def sections(study: Study) -> list[Section]:
         return []
     weights, views = subtyping.weights, study.cohort.views
     origin = ranking.ranking.file if ranking.ranking else "the network"
+    counts = weights["view"].value_counts()
     known = listing(
-        f"{ranking.known.get(str(view), 0):,} of the {count:,} {views[str(view)].assay.noun}"
-        for view, count in weights["view"]
-        .value_counts()
-        .reindex(study.cohort.clustered_views)
-        .dropna()
-        .astype(int)
-        .items()
+        f"{ranking.known.get(view, 0):,} of the {counts[view]:,} {views[view].assay.noun}"
+        for view in study.cohort.clustered_views
+        if view in counts
     )
     text, trust = f"Of what passed the filter, {origin} knows {known}.", []
     if ranking.connected is not None:

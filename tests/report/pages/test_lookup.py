@@ -8,7 +8,7 @@ from support.pages import cells, look_up, saved_table, store_with_papers
 
 from regfuse.graphstore import open_store
 from regfuse.report import write_study
-from regfuse.study import characterize, read_study, regulators, targets
+from regfuse.study import Study, characterize, read_study, regulators, targets
 from regfuse.study.molecules.atlas import Atlas
 
 
@@ -44,6 +44,20 @@ def test_a_molecule_has_its_levels_and_all_its_edges(opened, folder):
             assert sorted(file["Molecule"]) == sorted(truth.index)
             sources = file["Sources"].str.replace(", ", "|").tolist()
             assert sources == truth["sources"][file["Molecule"]].tolist()
+
+
+def test_a_level_is_that_of_the_known_values_and_too_few_give_none(opened, demo_folder, tmp_path):
+    study = read_study(demo_folder)
+    view, labels = study.cohort.views["mutations"], study.grouping.labels
+    values, labels = view.values.astype(float), labels[view.values.index]
+    values.loc[[*labels.index[labels == 1][::2], *labels.index[labels == 3][2:]], "SIMG1440"] = None
+    views = {**study.cohort.views, "mutations": replace(view, values=values)}
+    cohort = replace(study.cohort, views=views)
+    write_study(Study.of(cohort, study.grouping, study.require(Atlas)), tmp_path / "study")
+    page, shares = opened(tmp_path / "study"), values["SIMG1440"].groupby(labels).mean()
+    look_up(page, "SIMG1440")
+    shown = [row[-1] for row in cells(page.locator("#answer table", has_text="Patients with one"))]
+    assert shown == [f"{shares[1]:.0%}", f"{shares[2]:.0%}", "\N{EN DASH}"]
 
 
 def test_a_network_is_explored_by_clicking_and_an_edge_gives_its_papers(
