@@ -9,7 +9,7 @@ from ...study.groups.differential import Characterization
 from ...study.groups.pathways import Pathways
 from ...study.results import Study
 from ..drawing.heatmap import column_names
-from ..drawing.layout import Sheet, fitted, widest
+from ..drawing.layout import KEY_ROW, Sheet, fitted, key_rows, widest
 from ..drawing.style import MUTED, drawing_width, styled
 
 _ROW, _TOP = 0.19, 0.35  # inches
@@ -58,15 +58,19 @@ def score_figure(
     column = min(1.0, (width - margin - 0.1) / len(subtypes))
     left = margin + (width - margin - column * len(subtypes)) / 2
     edges, bottom = left + column * np.arange(len(subtypes) + 1), _TOP + _ROW * len(rows)
-    sheet = Sheet(bottom + 0.45 + 0.2 * bool(words[2]))
+    grouping, end = study.grouping, bottom + 0.45 + 0.2 * bool(words[2])
+    names, colours = column_names(grouping, subtypes, column), list(map(grouping.colour, subtypes))
+    whole = dict(zip(grouping.named(subtypes), colours, strict=True))
+    keys = key_rows("", whole, width - 0.4) if grouping.names and names != [*whole] else []
+    sheet = Sheet(end + KEY_ROW * len(keys))
+    sheet.draw_keys(keys, 0.2, end + 0.04)
     axes, y = sheet.axes, _TOP + _ROW * (np.arange(len(rows)) + 0.5)
     axes.hlines(y, left, edges[-1], color="#E4E7EB", linewidth=0.6, zorder=0)
     axes.vlines(edges, _TOP, bottom, color="#CBD2D9", lw=0.6)
     for label, level in zip(labels, y, strict=True):
         sheet.write(left - 0.08, level, label, "right", 8)
-    colours = list(map(study.grouping.colour, subtypes))
     axes.hlines([_TOP - 0.06] * len(subtypes), edges[:-1] + 0.02, edges[1:] - 0.02, colours, lw=3.5)
-    for start, name in zip(edges, column_names(study.grouping, subtypes, column), strict=False):
+    for start, name in zip(edges, names, strict=False):
         sheet.write(start + column / 2, _TOP - 0.2, name, "center", 8)
 
     marks = marks[marks["label"].isin(rows)]

@@ -103,7 +103,7 @@ def neighbourhood_figure(study: Study, neighbourhood: Neighbourhood) -> matplotl
     panels = []
     for group, samples in neighbourhood.groups.items():
         number = NORMAL if group == "normal" else int(group)
-        name = shortened(study.grouping.name(number), 18) if number else "Normal"
+        name = shortened(study.grouping.name(number), 26) if number else "Normal"
         title = f"{name} (n = {samples:,})"
         values = nodes.assign(value=nodes[f"z_{group}"])
         correlated = edges.assign(r=rows[f"r_{group}"].to_numpy())
