@@ -113,9 +113,7 @@ def logged_counts(values: Floats) -> Floats | None:
 
 def shows_former_zeros(logs: Floats) -> bool:
     """Whether a sample of log values or z-scores has the traces of sequencing's zero counts."""
-    # No scanner spans the range from nothing to half a million.
-    from_zero = np.nanmin(logs) == 0 and np.nanmax(logs) > 19 and np.sum(logs == 0) >= 5
-    return bool(from_zero) or _has_tied_floor(logs) or _lacks_low_values(logs)
+    return _rises_from_zero(logs) or _has_tied_floor(logs) or _lacks_low_values(logs)
 
 
 def is_centred(sample: Floats) -> bool:
@@ -210,6 +208,14 @@ def _ties_at(end: np.ufunc, sample: Floats) -> NDArray[np.intp]:
     """For each patient, the number of values at the lowest or the highest, if more than two."""
     counts = np.sum(sample == end.reduce(sample, axis=1)[:, None], axis=1)
     return counts * (counts > 2)
+
+
+def _rises_from_zero(logs: Floats) -> bool:
+    """Whether logs start at 0, and then pass what any scanner spans or skip to the first read."""
+    if np.nanmin(logs) != 0 or np.sum(logs == 0) < 5 or not (top := np.nanmax(logs)):
+        return False
+    under_a_read, few_reads = np.histogram(logs[logs > 0] / top, [0, 0.005, 0.04])[0]
+    return bool(top > 19 or few_reads > 50 * max(under_a_read, 1))
 
 
 def _has_tied_floor(sample: Floats) -> bool:

@@ -165,6 +165,16 @@ def test_the_filter_keeps_the_same_features_whatever_the_base(logs):
     assert view(logs, scale="log").preparation.min_sd == 0.6
 
 
+def test_a_few_zeros_show_sequencing_in_any_base_but_a_floor_does_not():
+    random = np.random.default_rng(0)
+    means = np.exp2(LOGS - LOGS.min().quantile(0.02) + 1)
+    reads = np.log1p(random.poisson(means) * random.uniform(0.2, 0.4, LOGS.shape)) + LOGS * 0
+    floored = (LOGS - np.quantile(LOGS, 0.005)).clip(lower=0) * np.log(2)
+    assert 0 < (reads == 0).mean(axis=None) < 0.01
+    assert view(reads).preparation.platform == "sequencing"
+    assert view(floored).preparation.platform == "microarray"
+
+
 def test_delta_ct_is_known_by_its_one_reference():
     logs = LOGS.assign(GAPDH=14.0) - 14
     assert view(logs).preparation.scale == "log"
