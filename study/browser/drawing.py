@@ -39,7 +39,7 @@ def subtype_query(
         row["subtype"]: row["name"] for row in server.records("subtypes") if row["study"] == study
     }
     choices = ", ".join(
-        str(number) if name == f"subtype {number}" else f"{number} ({name})"
+        str(number) if name.lower() == f"subtype {number}" else f"{number} ({name})"
         for number, name in sorted(names.items())
     )
     if subtype is None:
