@@ -6,10 +6,10 @@ MATCH (m:Molecule {kind: 'miRNA'})-[e:REGULATES]->(t:Molecule {kind: 'TF'})
 WHERE $unfiltered OR (e.source IN $sources AND e.evidence IN $evidence)
 WITH m.id AS mirna, t.id AS tf, count(*) AS reports
 WHERE reports >= $min_sources
-RETURN mirna, tf, 'miRNA' AS leader
+RETURN mirna AS mirna, tf AS tf, 'miRNA' AS leader
 UNION ALL
 MATCH (m:Molecule {kind: 'miRNA'})<-[e:REGULATES]-(t:Molecule {kind: 'TF'})
 WHERE $unfiltered OR (e.source IN $sources AND e.evidence IN $evidence)
 WITH m.id AS mirna, t.id AS tf, count(*) AS reports
 WHERE reports >= $min_sources
-RETURN mirna, tf, 'TF' AS leader
+RETURN mirna AS mirna, tf AS tf, 'TF' AS leader

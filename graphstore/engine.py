@@ -21,6 +21,7 @@ Parameters = Mapping[str, Any]
 Rows = tuple[list[str], list[list[Any]]]
 
 MAX_ROWS = 5_000_000
+FOR_EACH_ID = "UNWIND $ids AS id\n"  # how our queries about many molecules start
 READ_ONLY = "This query would change the graph. Give `write=True` to allow it."
 
 
@@ -55,12 +56,8 @@ class Transaction(ABC):
         """Those of the molecules that no relationship touches, not even a user's."""
 
     @abstractmethod
-    def create_nodes(self, element: Element, nodes: pa.Table) -> None:
-        """Add nodes with new ids."""
-
-    @abstractmethod
-    def update_nodes(self, element: Element, nodes: pa.Table) -> None:
-        """Set the properties of nodes that exist."""
+    def put_nodes(self, element: Element, nodes: pa.Table) -> None:
+        """Add nodes, or set the properties of those that exist."""
 
     @abstractmethod
     def delete_nodes(self, element: Element, ids: list[str]) -> None:

@@ -79,7 +79,9 @@ def _swap(
         after[MOLECULE] = _with_kinds(molecules, unsettled, factors)
 
     for element, nodes in after.items():
-        _write_differences(graph, element, before[element], nodes)
+        now, earlier = (keys_of(rows, element.schema.names) for rows in (nodes, before[element]))
+        if len(changed := nodes.filter(pc.invert(among(now, earlier)))):
+            graph.put_nodes(element, changed)
     for element in elements:
         if element.ends:
             _check_molecules(element, new[element], after[MOLECULE]["id"])
@@ -131,17 +133,6 @@ def _with_kinds(molecules: pa.Table, unsettled: set[str], factors: set[str]) -> 
     is_gene = pc.and_(among(ids, unsettled), among(kinds, ["TF", "mRNA"]))
     kinds = pc.if_else(is_gene, pc.if_else(among(ids, factors), "TF", "mRNA"), kinds)
     return with_column(molecules, "kind", kinds)
-
-
-def _write_differences(graph: Transaction, element: Element, old: pa.Table, new: pa.Table) -> None:
-    place = pc.index_in(new["id"], old["id"])
-    added, kept = new.filter(pc.is_null(place)), new.filter(pc.is_valid(place))
-    now, before = (keys_of(rows, new.column_names) for rows in (kept, old.take(place.drop_null())))
-    changed = kept.filter(pc.not_equal(now, before))
-    if len(changed):
-        graph.update_nodes(element, changed)
-    if len(added):
-        graph.create_nodes(element, added)
 
 
 def _check_molecules(element: Element, relationships: pa.Table, ids: pa.ChunkedArray) -> None:

@@ -35,13 +35,10 @@ class Changes(Transaction):
             lonely.difference_update(pc.unique(ends[column]).to_pylist())
         return sorted(lonely)
 
-    def create_nodes(self, element: Element, nodes: pa.Table) -> None:
-        self._put_nodes(element, _joined(self._whole(element), nodes))
-
-    def update_nodes(self, element: Element, nodes: pa.Table) -> None:
+    def put_nodes(self, element: Element, nodes: pa.Table) -> None:
         old = self._whole(element)
         nodes = _with_additions(nodes, old, ["id"])
-        self._put_nodes(element, _joined(without(old, nodes["id"]), nodes))
+        self._write_nodes(element, _joined(without(old, nodes["id"]), nodes))
 
     def delete_nodes(self, element: Element, ids: list[str]) -> None:
         for table, part, column in self._ends_at(element):
@@ -53,7 +50,7 @@ class Changes(Transaction):
             if lost := len(rows) - len(kept):
                 log.warning("%d of your %s lost their %s, and went too.", lost, table, element.name)
                 parts[part] = write_part(self._snapshot.folder, kept)
-        self._put_nodes(element, without(self._whole(element), ids))
+        self._write_nodes(element, without(self._whole(element), ids))
 
     def swap_relationships(self, element: Element, owners: Collection[str], new: pa.Table) -> None:
         parts = self._parts(element.name)
@@ -75,7 +72,7 @@ class Changes(Transaction):
         added = [field for field in rows.schema if field.name not in element.schema.names]
         return conformed(rows, pa.schema([*element.schema, *added]))
 
-    def _put_nodes(self, element: Element, nodes: pa.Table) -> None:
+    def _write_nodes(self, element: Element, nodes: pa.Table) -> None:
         self.manifest.parts[element.name] = {
             owner: write_part(self._snapshot.folder, rows)
             for owner, rows in by_owner(nodes.sort_by("id"), element.owner)

@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..engine import MAX_ROWS, Parameters, Rows, too_many_rows
+from ..engine import FOR_EACH_ID, MAX_ROWS, Parameters, Rows, too_many_rows
 from . import index, lean, workarounds
 from .session import Session
 from .snapshot import Snapshot, Unwritable, only_one
@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-_FOR_EACH_ID, _FEW_IDS = "UNWIND $ids AS id\n", 32
+_FEW_IDS = 32
 
 
 class Querier:
@@ -130,7 +130,7 @@ def _by_single_ids(query: str, parameters: dict[str, Any]) -> list[tuple[str, di
     """
     others = dict(parameters)
     ids = others.pop("ids", ())
-    if _FOR_EACH_ID not in query or not 0 < len(ids) <= _FEW_IDS:
+    if FOR_EACH_ID not in query or not 0 < len(ids) <= _FEW_IDS:
         return [(query, parameters)]
-    single = query.replace(_FOR_EACH_ID, "").replace("{id: id}", "{id: $id}")
+    single = query.replace(FOR_EACH_ID, "").replace("{id: id}", "{id: $id}")
     return [(single, others | {"id": one}) for one in ids]

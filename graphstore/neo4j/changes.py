@@ -57,12 +57,10 @@ class Changes(Transaction):
             linked.update(*(pc.unique(table[end]).to_pylist() for end in ("tail", "head")))
         return [id_ for id_ in ids if id_ not in linked]
 
-    def create_nodes(self, element: Element, nodes: pa.Table) -> None:
+    def put_nodes(self, element: Element, nodes: pa.Table) -> None:
         ids = nodes["id"].to_pylist()
         self._nodes[element] = pa.concat_tables([without(self.table(element), ids), nodes])
         self._written_ids[element].update(ids)
-
-    update_nodes = create_nodes
 
     def delete_nodes(self, element: Element, ids: list[str]) -> None:
         self._nodes[element] = without(self.table(element), ids)

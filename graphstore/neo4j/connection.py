@@ -18,7 +18,7 @@ import neo4j
 import pyarrow as pa
 from neo4j import exceptions
 
-from ..engine import READ_ONLY, Parameters, Reader
+from ..engine import FOR_EACH_ID, READ_ONLY, Parameters, Reader
 from ..errors import StoreError, first_line
 from ..rows import unnest
 from ..schema import TEXT, WHOLE, Element, only_ours
@@ -194,16 +194,18 @@ class Connection(Reader):
 
 
 def _table(session: neo4j.Session, query: str, parameters: Parameters | None) -> pa.Table:
-    if "]-" not in query or "collect(" in query:
-        # The driver spends most of its time per record, so a result that has a row per node,
-        # and not per edge, travels as one record.
-        names = re.findall(r"AS `?(\w+)", query.rpartition("RETURN")[2])
-        cells = ", ".join(f"`{name}`" for name in names)
-        whole = f"CALL {{\n{query}\n}} RETURN collect([{cells}])"
-        rows = run(session, whole, parameters).value()[0]
-    else:
-        result = run(session, query, parameters)
-        names, rows = list(result.keys()), list(map(tuple, result))
+    """The rows of a query that names each column with AS.
+
+    The driver spends most of its time per record, so many rows travel as one.
+    """
+    names = re.findall(r"AS `?(\w+)", query.rpartition("RETURN")[2])
+    collecting = f"RETURN collect([{', '.join(f'`{name}`' for name in names)}]) AS rows"
+    whole = f"CALL {{\n{query}\n}} {collecting}"
+    if FOR_EACH_ID in query and "collect(" not in query:
+        # A row per edge, for many molecules, would fill the server's heap if all were collected.
+        of_one = whole.replace(FOR_EACH_ID, "WITH one WITH one AS id\n")
+        whole = f"UNWIND $ids AS one CALL {{ WITH one {of_one} }} RETURN rows"
+    rows = list(chain.from_iterable(run(session, whole, parameters).value()))
     if not rows:
         return pa.table({name: pa.nulls(0) for name in names})
     return pa.table([pa.array(column) for column in zip(*rows, strict=True)], names=names)

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from .. import writing
 from ..embedded.engine import Embedded
+from ..embedded.snapshot import write_whole
 from ..engine import Engine, Reader, Transaction
 from ..rows import having
 from ..schema import ELEMENTS, MOLECULE, OWNED, RELEASE, STUDY, Element, pc
@@ -61,13 +62,13 @@ class Mirror:
         What a `lasting` update brings gives way only to a later state of the same store.
         """
         sources, studies = (self._outdated(kind, lasting) for kind in (RELEASE, STUDY))
-        self._file.write_text(json.dumps(self._ledger))
+        self._save()
         if sources or studies:
             log.info("Bringing the local Neo4j up to date: %s.", ", ".join(sources + studies))
             with self._server.transaction() as graph:
                 _swap(self._store, graph, sources, studies)
         self._ledger |= self._contents
-        self._file.write_text(json.dumps(self._ledger))
+        self._save()
 
     def is_from_folder(self, study: str) -> bool:
         """Whether a study was published in the server only to be drawn."""
@@ -76,7 +77,10 @@ class Mirror:
     def note_from_folder(self, study: str) -> None:
         """Let a study that was just published give way to any other of its name."""
         self._ledger[_stamps(self._server, STUDY)[study]] = _FOLDER
-        self._file.write_text(json.dumps(self._ledger))
+        self._save()
+
+    def _save(self) -> None:
+        write_whole(self._file, json.dumps(self._ledger).encode())
 
     def _users_own(self, kind: Element) -> set[str]:
         copies, origins = _stamps(self._store, kind), (self._store.name, _ANY_STORE, _FOLDER)
