@@ -50,7 +50,7 @@ def _jobs(patients: int, edges: int) -> dict[str, Callable[[], object]]:
         "eigengaps": lambda: analysis.eigengaps(fused, range(2, 9)),
         "silhouette": lambda: analysis.silhouette(fused, labels),
         "adjusted_rand": lambda: analysis.adjusted_rand(labels, event),
-        "structure_test": lambda: analysis.structure_test(squared),
+        "structure_test, 19 clouds": lambda: analysis.structure_test(squared, clouds=19),
         **{
             f"cluster, {name}": lambda name=name: analysis.cluster(views, ranks, method=name, k=K)
             for name in ("wsnf", "robust", "nemo", "consensus")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -54,6 +55,13 @@ class GraphOptions:
     def open_if(self, needed: bool) -> AbstractContextManager[graphstore.Store | None]:
         """The store if the work needs one or the user named one."""
         return self.open() if needed or self.store else nullcontext()
+
+    def preparing(self, store: graphstore.Store | None) -> AbstractContextManager[object]:
+        """Get the store ready while the block reads a cohort. Any error recurs at its first use."""
+        from ..analysis.threads import beside
+        from ..study.graph.loading import prepare_store
+
+        return beside(partial(prepare_store, store, **self.edges)) if store else nullcontext()
 
     @property
     def edges(self) -> Keywords:

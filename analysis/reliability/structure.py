@@ -13,6 +13,7 @@ from ..arrays import Floats, Matrix, row_names, square
 from ..clustering.spectral import candidate_ks, principal_components
 from ..printing import Printable
 from ..tasks import Mapper, task_seeds
+from ..threads import one_blas_thread
 
 CLOUDS = 99
 LEVEL = 0.01
@@ -73,7 +74,8 @@ def structure_test(
     joint = np.sum([matrix / matrix.mean() for matrix in matrices if matrix.any()], axis=0)
     scores = _without_outliers(joint)
     null = partial(_cloud_statistics, np.linalg.norm(scores, axis=0), len(scores))
-    rows = np.array([_statistics(scores), *mapper(null, task_seeds(seed, "clouds", clouds))])
+    with one_blas_thread():
+        rows = np.array([_statistics(scores), *mapper(null, task_seeds(seed, "clouds", clouds))])
     # Standardising by all rows alike keeps the cohort exchangeable with the clouds.
     best = ((rows - rows.mean(axis=0)) / np.maximum(rows.std(axis=0), 1e-12)).max(axis=1)
     return StructureTest(float(np.mean(best >= best[0])), len(joint) - len(scores))

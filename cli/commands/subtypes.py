@@ -57,7 +57,8 @@ def subtype(
     check_target(out, overwrite=overwrite)
     partial = "method" in options and method_named(options["method"]).partial
     with graph.open_if("ranking" not in options) as store, workers.open() as pool:
-        cohort = files.read(partial=partial)
+        with graph.preparing(store):
+            cohort = files.read(partial=partial)
         result = study.subtype(
             cohort, store, workers=pool, **graph.edges, **options, **settings, **keywords
         )

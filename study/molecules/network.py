@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from ...graphstore.model import ALL_EDGES, EdgeFilter
 from ...graphstore.store import Store
+from ..graph.coverage import proper_name
 from ..records import Record, Stored
 from ..results import Study
 
@@ -30,7 +31,7 @@ class SourceUsed:
     @property
     def title(self) -> str:
         """Its name and release."""
-        return f"{self.source} {self.release}".strip()
+        return f"{proper_name(self.source)} {self.release}".strip()
 
 
 @dataclass(frozen=True)
