@@ -173,7 +173,9 @@ def subtype_profiles(study: Study) -> pd.DataFrame:
                 table[column] = counts.reindex([*compared.patients], fill_value=0).astype("Int64")
     if regulators := study.get(KeyRegulators):
         leading = leading_regulators(regulators.key_regulators)
-        table["key_regulators"] = leading.groupby("subtype")["regulator"].agg(", ".join)
+        lowered = leading[leading["activity"] == "down"]
+        for column, rows in (("key_regulators", leading), ("less_active", lowered)):
+            table[column] = rows.groupby("subtype")["regulator"].agg(", ".join)
     if pathways := study.get(Pathways):
         raised = pathways.pathways.query(f"genes == 'up' and fdr < {PATHWAY_FDR}")
         table["top_pathway_up"] = raised.groupby("subtype")["pathway_name"].first()
