@@ -15,7 +15,6 @@ _COUNT = "MATCH (:Molecule)-[e:REGULATES]->(:Molecule) RETURN e.source, count(*)
 def run(folder: Path) -> Iterator[Row]:
     """The rows with a peer are against a plain script: pandas, snf2, scikit-learn and lifelines."""
     script = [peer_python(folder, "pandas", "snf2", "scikit-learn", "lifelines"), _SCRIPT, LUAD, 3]
-    seconds = min(process("the plain script", *script).seconds for _ in range(3))
     files = (LUAD / name for name in ("mrna.tsv.gz", "mirna.tsv.gz", "clinical.tsv"))
     with_store, without_store = cohort_jobs(folder, *files)
     embedded = folder / "store"
@@ -23,8 +22,10 @@ def run(folder: Path) -> Iterator[Row]:
     def on(engine: str, store: object, repeats: int) -> Iterator[Row]:
         yield from timed({"load": ["load", NETWORK]}, store, engine)
         for row in timed(_questions(folder) | with_store, store, engine, repeats):
-            is_raced = row.task.startswith(_RACED)
-            yield replace(row, peer="the plain script", peer_seconds=seconds) if is_raced else row
+            if row.task.startswith(_RACED):  # Each time anew, as a machine's speed drifts.
+                seconds = min(process("the script", *script).seconds for _ in range(repeats))
+                row = replace(row, peer="the plain script", peer_seconds=seconds)
+            yield row
 
     yield from timed({"--help": ["--help"], "demo": ["demo", *_out(folder, "demo")]}, repeats=3)
     yield from on("embedded", embedded, 3)

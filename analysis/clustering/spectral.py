@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import diags_array
-from scipy.sparse.linalg import aslinearoperator, eigsh
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from ..arrays import Floats, Integers, Matrix, Named, even_sample, named, row_names, square
 from ..errors import AnalysisError
@@ -26,8 +25,7 @@ def spectrum(similarity: Floats, count: int) -> tuple[Floats, Floats]:
         with one_blas_thread():
             values, vectors = np.linalg.eigh(similarity * scale * scale[:, None])
     else:
-        scaling = aslinearoperator(diags_array(scale))
-        operator = scaling @ aslinearoperator(similarity) @ scaling
+        operator = LinearOperator((n, n), lambda v: scale * (similarity @ (scale * v)), dtype=float)  # pyright: ignore[reportCallIssue]
         start = np.random.default_rng(0).standard_normal(n)
         with one_blas_thread():
             values, vectors = eigsh(operator, count, which="LA", v0=start, ncv=max(30, 3 * count))
