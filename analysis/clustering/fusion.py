@@ -190,7 +190,7 @@ def _aligned(rows: int, like: Floats) -> Floats:
 
 @njit(inline="always")
 def _combine(
-    panel: Floats, columns: np.ndarray, entries: Floats, row: int, tile: Floats, i: int
+    panel: Floats, columns: np.ndarray, entries: Floats, row: np.uint64, tile: Floats, i: int
 ) -> None:
     """``tile[i] = entries[row] @ panel[columns[row]]``."""
     for j in range(_PANEL):

@@ -18,6 +18,7 @@ from ..molecules.features import MIN_GROUP
 from ..molecules.network import Network
 from ..parallel import ALL_CORES, Workers
 from ..results import Study
+from ..storage.folder import Provenance
 from .characterization import characterize
 from .outcomes import assess_outcomes
 
@@ -79,7 +80,8 @@ def characterize_groups(
         log.info("%s patients have no group, and are left out.", f"{lacking:,}")
         cohort = cohort.among(grouping.labels.index, "it has no group")
     cohort, removal = without_batches(cohort, remove_batch, grouping.labels)
-    study = Study.of(cohort, grouping, removal, Network.of(store, edges) if store else Network([]))
+    network = Network.of(store, edges) if store else Network([])
+    study = Study.of(cohort, grouping, removal, network, Provenance(seed=seed))
     if options.get("versus") is not None:  # The groups have no numbers yet, so 0 or 1 is a level.
         options["versus"] = as_levels(pd.Series([options["versus"]], dtype=object))[0]
     study = characterize(study, store, edges=edges, seed=seed, **options)

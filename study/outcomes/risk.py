@@ -26,6 +26,7 @@ from ..groups.characterization import characterize
 from ..groups.outcomes import assess_outcomes
 from ..parallel import ALL_CORES, Workers
 from ..results import Study
+from ..storage.folder import Provenance
 from .records import Prognosis
 
 log = logging.getLogger(__name__)
@@ -116,9 +117,11 @@ def prognosis(
         colours={number: _COLOURS[level] for number, level in names.items()},
         continuum=True,
     )
-    study = Study.of(cohort, grouping, record, _logrank_test(score, survival, k))
+    study = Study.of(
+        cohort, grouping, record, _logrank_test(score, survival, k), Provenance(seed=seed)
+    )
     study = assess_outcomes(study, covariates=adjustment, batch=batch, seed=seed, workers=workers)
-    return characterize(study, store, edges=edges)
+    return characterize(study, store, edges=edges, seed=seed)
 
 
 def _fit(

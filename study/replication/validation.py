@@ -34,6 +34,7 @@ from ..outcomes.records import Prognosis
 from ..parallel import ALL_CORES, Workers
 from ..results import Study
 from ..signatures.records import Signature
+from ..storage.folder import Provenance
 from ..subtypes.subtyping import Subtyping
 from .agreement import agreement
 from .matching import shared_features, shared_patients
@@ -108,7 +109,7 @@ def validate(
         edges=edges or study_edges(study),
         seed=seed,
     )
-    return result.with_records(agreement(study, result))
+    return result.with_records(agreement(study, result), Provenance(seed=seed))
 
 
 def _assigned(study: Study, cohort: Cohort, store: Store | None, seed: int) -> Study:

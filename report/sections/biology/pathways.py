@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from ....analysis.omics.set_scores import MIN_MEMBERS
+from ....study.graph.coverage import proper_name
 from ....study.groups.differential import Characterization
 from ....study.groups.overlaps import PathwayOverlaps
 from ....study.groups.pathways import PATHWAY_FDR, Pathways
@@ -34,7 +35,9 @@ def sections(study: Study) -> list[Section]:
         advice = "To add some, run regfuse characterize on this folder with --store or --gmt."
         return [Section(_TITLE, [f"No gene sets were scored. {advice}"])]
     noun, what = study.grouping.noun, changed_noun(study)
-    sources = listing(f"{s['source']} {s.get('release', '')}".strip() for s in record.gene_sets)
+    sources = listing(
+        f"{proper_name(s['source'])} {s.get('release', '')}".strip() for s in record.gene_sets
+    )
     methods = (
         f"Gene sets ({sources}) with {MIN_MEMBERS} or more tested members were scored on each "
         f"{noun}'s whole ranking of {what}, and given the higher of two p-values, against the "

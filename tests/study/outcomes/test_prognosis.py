@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from regfuse.loaders import InputError
+from regfuse.report.sections.inputs import software_sentence
 from regfuse.report.survival_words import survival_finding
 from regfuse.study import prognosis, read_cohort, read_study, survival
 from regfuse.study.clinical.survival import LogRankTest
@@ -95,3 +96,7 @@ def test_another_unit_keeps_the_stricter_test_and_other_covariates_reach_the_hea
     assert "but not after adjustment for cause" in survival_finding(
         survival(study, covariates=["cause"])
     )
+
+
+def test_the_methods_name_the_seed(cohort):
+    assert software_sentence(prognosis(cohort, permutations=19, seed=7)).endswith("with seed 7.")
