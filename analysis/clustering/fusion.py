@@ -70,7 +70,7 @@ def fuse(
             return named(states[0], names)
         kernels = [_padded(*strongest(state, neighbours), dtype) for state in states]
         # Only now: an affinity may be too small for single precision until it is normalised.
-        states = [state.astype(dtype, copy=False) for state in states]
+        result, states = states[0], [state.astype(dtype, copy=False) for state in states]
         scratch = np.empty_like(states[0])
         for _ in range(iterations):
             states = _sums_of_others(states, scratch)
@@ -82,7 +82,8 @@ def fuse(
         for state in states[1:]:
             states[0] += state
         _normalise(states[0], run)
-    return named(np.asarray(states[0], np.float64), names)
+    result[:] = states[0]
+    return named(result, names)
 
 
 def strongest(similarity: Floats, count: int) -> tuple[Integers, Floats]:

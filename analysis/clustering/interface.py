@@ -30,7 +30,7 @@ class Clustering(Printable):
     weights
         For each view, the weights of its features, which sum to 1.
     eigengap
-        That of the similarity at this k. A method leaves it out.
+        That of the similarity at this k. A method may leave it out.
     patients
         The patients' names, if a view was a DataFrame.
 
@@ -131,6 +131,8 @@ class Procedure:
         """The clustering for each k with its eigengap, if the machine has the memory."""
         check_pairwise_memory(self.size, self.matrices)
         results = self.run(ks)
+        if all(result.eigengap is not None for result in results):
+            return dict(zip(ks, results, strict=True))
         if all(result.similarity is results[0].similarity for result in results):
             gaps = eigengaps(results[0].similarity, ks)
         else:

@@ -263,8 +263,11 @@ def _fused(
 
 
 def _spectral(similarity: Floats, weights: list[Floats], ks: Sequence[int]) -> list[Clustering]:
-    _, vectors = spectrum(similarity, max(ks))
-    return [Clustering(discretise(vectors[:, :k]), similarity, weights) for k in ks]
+    values, vectors = spectrum(similarity, max(ks) + 1)
+    gaps = -np.diff(values)
+    return [
+        Clustering(discretise(vectors[:, :k]), similarity, weights, float(gaps[k - 1])) for k in ks
+    ]
 
 
 def _agreed(matrices: list[Floats], weights: list[Floats], ks: Sequence[int]) -> list[Clustering]:
