@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from . import pairs, reports, schema, tables, writing
+    from .derived import Derived
 else:
 
     class _Later:
@@ -179,26 +181,12 @@ class Store:
         if not self.engine.sources():
             raise StoreError(f"The store at {self.name} is empty, so there is nothing to copy.")
         target = other._writable()
-        target.take_copy(self.engine, lambda: self._copy_all(target, overwrite), anew=overwrite)
-
-    def _copy_all(self, other: Engine, overwrite: bool) -> None:
-        content = {element: self.engine.table(element) for element in schema.ELEMENTS.values()}
-        for element in (schema.RELEASE, schema.STUDY):
-            if self.engine.table(element).sort_by("id") != content[element].sort_by("id"):
-                raise StoreError(f"The store at {self.name} changed while it was read. Try again.")
-        with other.transaction() as graph:
-            if not overwrite and (present := writing.owners(graph)):
-                raise StoreError(
-                    f"The store at {other.name} already holds {', '.join(present)}. "
-                    "Give `overwrite=True` to replace them all."
-                )
-            writing.swap_all(graph, content)
+        copy_all = partial(writing.copy_all, self.engine, target, overwrite=overwrite)
+        target.take_copy(self.engine, copy_all, anew=overwrite)
 
     def releases(self) -> list[Release]:
         """The loaded sources, by name."""
-        columns = [name for name in schema.RELEASE.schema.names if name != "factors"]
-        rows = self._nodes("releases", schema.RELEASE, columns, joined=False)
-        return [tables.to_release(row) for row in rows.to_pylist()]
+        return [tables.to_release(row) for row in self._derived.releases().to_pylist()]
 
     def studies(self) -> pd.DataFrame:
         """A row per published study: its name, `published_at` and its properties."""
@@ -206,16 +194,15 @@ class Store:
 
     def molecules(self) -> pd.DataFrame:
         """Every molecule, in MOLECULE_COLUMNS. The lists of other names are Arrow-backed text."""
-        return tables.to_molecules(self._nodes("molecules", schema.MOLECULE, MOLECULE_COLUMNS))
+        return tables.to_molecules(self._derived.molecules("molecules", MOLECULE_COLUMNS))
 
     def names(self) -> pd.DataFrame:
         """The `name` and `kind` of every molecule, indexed by id."""
-        table = self._nodes("names", schema.MOLECULE, ("id", "name", "kind"))
-        return tables.to_frame(table).set_index("id")
+        return self._derived.names()
 
     def locations(self) -> pd.Series:
         """The chromosome band of every molecule, such as 8q24.21, by id; empty where unknown."""
-        table = self._nodes("locations", schema.MOLECULE, ("id", "location"))
+        table = self._derived.molecules("locations", ("id", "location"))
         return tables.to_frame(table).set_index("id")["location"].fillna("")
 
     def precursors(self) -> pd.DataFrame:
@@ -243,7 +230,7 @@ class Store:
         The sign is 0 where no source gives one, or where sources disagree.
         """
         edges = self._completed(edges)
-        table = self._edges(schema.REGULATES, "sign", *["evidence"] * bool(edges.evidence))
+        table = self._derived.filterable(schema.REGULATES, edges, "sign")
         return pairs.signed(table, self._sorted(ids), edges)
 
     def reports(
@@ -255,7 +242,7 @@ class Store:
         """
         element = schema.INTERACTS_WITH if interactions else schema.REGULATES
         sources = sorted(set(self._completed(edges).sources or self.engine.sources()))
-        table = self._edges(element, *reports.PROPERTIES)
+        table = self._derived.edges(element, *reports.PROPERTIES)
         return reports.Reports.of(table, self.names(), sources, edges)
 
     def source_counts(self, ids: Iterable[str], edges: EdgeFilter = ALL_EDGES) -> pd.DataFrame:
@@ -263,17 +250,7 @@ class Store:
 
         There is a row per `source`, `regulator_kind`, `target_kind` and `directed`.
         """
-        edges, types = (
-            self._completed(edges),
-            {True: schema.REGULATES, False: schema.INTERACTS_WITH},
-        )
-
-        def counter() -> pairs.SourceCounter:
-            properties = ["evidence"] * bool(edges.evidence)
-            both = {directed: self._edges(type_, *properties) for directed, type_ in types.items()}
-            return pairs.SourceCounter(both, self.names()["kind"], edges)
-
-        return self.kept.value("source counter", counter, edges).among(ids)
+        return self._derived.source_counter(self._completed(edges)).among(ids)
 
     def edges_of(
         self,
@@ -366,24 +343,11 @@ class Store:
         self._require("source", edges.sources, loaded)
         return replace(edges, sources=edges.sources or loaded, evidence=edges.evidence or EVIDENCE)
 
-    def _nodes(
-        self, name: str, element: schema.Element, columns: Sequence[str], *, joined: bool = True
-    ) -> pa.Table:
-        """These columns of every node by id, perhaps with their lists `joined` into text."""
+    @cached_property
+    def _derived(self) -> Derived:
+        from .derived import Derived
 
-        def read() -> pa.Table:
-            table = self.engine.table(element, columns)
-            return (tables.without_lists(table) if joined else table).sort_by("id")
-
-        return self.kept.table(name, read)
-
-    def _edges(self, element: schema.Element, *properties: str) -> pa.Table:
-        """The `edge_table` of one type, with these properties beside its `source`."""
-        name, columns = (
-            "-".join([element.name, *properties]),
-            ("tail", "head", "source", *properties),
-        )
-        return self.kept.table(name, lambda: pairs.edge_table(self.engine.table(element, columns)))
+        return Derived(self.engine, self.kept)
 
     def _writable(self) -> Engine:
         if not self._write:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 import pyarrow as pa
 
 from . import schema, succession
-from .engine import Transaction
+from .engine import Engine, Transaction
 from .errors import StoreError
 from .rows import among, keys_of, with_column, without
 from .schema import ELEMENTS, MOLECULE, OWNED, RELEASE, STUDY, Element, pc
@@ -30,6 +30,21 @@ def swap_sources(graph: Transaction, sources: list[str], tables: Tables) -> None
 def swap_study(graph: Transaction, name: str, tables: Tables) -> None:
     """Put the tables in the place of this study."""
     _swap(graph, OWNED[STUDY], [name], tables)
+
+
+def copy_all(store: Engine, other: Engine, *, overwrite: bool) -> None:
+    """Put one store's sources and studies in another, which may hold any only with `overwrite`."""
+    content = {element: store.table(element) for element in ELEMENTS.values()}
+    for element in (RELEASE, STUDY):
+        if store.table(element).sort_by("id") != content[element].sort_by("id"):
+            raise StoreError(f"The store at {store.name} changed while it was read. Try again.")
+    with other.transaction() as graph:
+        if not overwrite and (present := owners(graph)):
+            raise StoreError(
+                f"The store at {other.name} already holds {', '.join(present)}. "
+                "Give `overwrite=True` to replace them all."
+            )
+        swap_all(graph, content)
 
 
 def swap_all(graph: Transaction, tables: Tables) -> None:
