@@ -143,7 +143,7 @@ def _assigned(study: Study, cohort: Cohort, store: Store | None, seed: int) -> S
         confidence=None if is_cut else pd.Series(classifier.confidence(scores), cohort.patients),
         score=pd.Series(scores[:, 0].astype(float), cohort.patients) if is_cut else None,
     )
-    return Study.of(cohort, grouping, replication, *filter(None, [study.get(Simulation)]))
+    return Study.of(cohort, grouping, replication, study.get(Simulation))
 
 
 def _versus(study: Study, grouping: Grouping) -> int | None:
